@@ -1,0 +1,75 @@
+/*
+ * The pipeline: rows -> space -> weighted points -> neighbourhoods -> scores.
+ *
+ * An analysis lives in its environment and borrows its rows: keep both until its last use.
+ */
+#ifndef LOF_ANALYSIS_H
+#define LOF_ANALYSIS_H
+
+#include "env.h"
+#include "options.h"
+
+typedef struct LofAnalysis LofAnalysis;
+
+typedef enum LofRowStatus {
+    LOF_ROW_OK,
+    LOF_ROW_FILLED,
+    LOF_ROW_MISSING,
+    LOF_ROW_TOO_FEW /* usable, but fewer than k_max + 2 rows are */
+} LofRowStatus;
+
+typedef struct LofCounts {
+    int32_t usable; /* filled rows included */
+    int32_t filled;
+    int32_t missing;
+    bool too_few;
+} LofCounts;
+
+/* Only status is set for a row that has no score. */
+typedef struct LofDetail {
+    double score;
+    double k_distance; /* this, lrd and neighbors are those of the k that gave the score */
+    double lrd;        /* NaN under the kNN methods, which have no density */
+    int32_t neighbors; /* rows in the neighbourhood */
+    int32_t copies;    /* other rows at the same place */
+    int32_t rank;
+    double probability;
+    bool is_outlier;
+    LofRowStatus status;
+} LofDetail;
+
+typedef struct LofNeighbor {
+    int32_t row;
+    double distance;
+    double reach_distance;
+} LofNeighbor;
+
+LofAnalysis *lof_analyse(LofEnv *env, const LofRows *rows, const LofOptions *options);
+
+/*
+ * Scores rows as newcomers to an analysis of rows with as many columns, which stays as it is and
+ * may live in another environment. Its scaling, medians, cut and probability scale apply, so it
+ * must be graded first if the result will be. Neighbours and copies are among its rows.
+ */
+LofAnalysis *lof_analyse_against(LofEnv *env, const LofAnalysis *reference, const LofRows *rows);
+
+LofCounts lof_counts(const LofAnalysis *analysis);
+
+/* Writes each row's score, or NaN where it has none. */
+bool lof_row_scores(LofEnv *env, const LofAnalysis *analysis, double *scores);
+
+/* Adds ranks, probabilities and the cut, which the next two functions need. */
+bool lof_grade(LofEnv *env, LofAnalysis *analysis);
+LofDetail lof_row_detail(const LofAnalysis *analysis, int32_t row);
+
+/* A row is flagged when its score is above this. */
+double lof_cut(const LofAnalysis *analysis);
+
+/*
+ * A row's neighbours, nearest first and then by row; none if it has no score. The list is valid
+ * until the next call on this analysis.
+ */
+bool lof_row_neighbors(LofEnv *env, LofAnalysis *analysis, int32_t row,
+                       const LofNeighbor **neighbors, int32_t *count);
+
+#endif
