@@ -1,10 +1,104 @@
-# Tests, benchmarks and packages. Each target starts and removes its own server.
+# Tests, benchmarks and packages. Each target that needs a server starts and removes its own.
 
 export PG_CONFIG
 
-.PHONY: regress
+# Debian's own interpreter is the one that sees its psycopg package.
+export PYTHON ?= /usr/bin/python3
 
-# make regress [REGRESS="name ..."]
-regress:
+CLUSTER_RUN = test/tools/cluster run
+NEED = test/tools/install-packages
+TALLY = test/tools/tally
+WITH_PEERS = test/bench/with-peers
+
+.PHONY: deps demo test core-test regress server-test slow-test sanitize cross valgrind versions \
+	lint format bench quick quick-stop accept dist deb package-test
+
+deps:
+	@$(NEED) server
+
+demo: deps
+	@$(CLUSTER_RUN) psql -Xq -v ON_ERROR_STOP=1 -P pager=off -f test/demo/demo.sql
+
+# Tests
+
+test:
+	@$(NEED) server test
+	@$(TALLY) core-test regress server-test
+
+core-test:
+	@$(MAKE) -C test/core check
+
+# REGRESS="name ..." picks tests.
+regress: deps
 	@rm -f regression.diffs
-	@test/tools/cluster run $(MAKE) -s installcheck || { cat regression.diffs; false; }
+	@$(CLUSTER_RUN) $(MAKE) -s installcheck || { cat regression.diffs; false; }
+
+# ONLY="part ..." picks tests by name. The docs' examples are among them, as test_docs.
+server-test slow-test:
+	@$(NEED) server test
+	@$(PYTHON) test/server/run.py $(if $(filter slow-test,$@),--slow) $(ONLY)
+
+sanitize:
+	@$(MAKE) -C test/core sanitize
+
+cross:
+	@$(NEED) cross
+	@$(MAKE) -C test/core cross
+
+valgrind:
+	@$(NEED) server valgrind
+	@test/tools/valgrind $(MAKE) -s regress
+
+versions:
+	@$(TALLY) pg14 pg15 pg16 pg17 pg18
+
+pg14 pg15 pg16 pg17 pg18:
+	@$(NEED) server test
+	@test/tools/with-postgres $@ $(MAKE) -k regress server-test
+
+# Linters
+
+LINTERS = $(addprefix lint-,warnings clang-format clang-tidy shellcheck ruff)
+
+lint:
+	@$(TALLY) $(LINTERS)
+
+$(LINTERS) format:
+	@$(NEED) server lint
+	@test/tools/lint $(@:lint-%=%) $(FILES)
+
+# Benchmarks. DATA is a folder of ADBench's .npz files; ONLY picks workloads by name.
+
+CHART = build/performance.svg
+WORKLOADS = --data '$(DATA_FOLDER)' --only $(ONLY) $(if $(SEED),--seed $(SEED))
+
+# SUITES="name ..." picks files of test/bench/suites.
+bench: deps
+	@$(CLUSTER_RUN) $(WITH_PEERS) test/bench/bench.py $(WORKLOADS) --chart $(CHART) --suites $(SUITES)
+
+# SET="name=value ..." changes settings; ARGS=--help lists the other options.
+quick: deps
+	@$(WITH_PEERS) test/bench/quick.py $(WORKLOADS) --set $(SET) $(ARGS)
+
+quick-stop:
+	@test/tools/cluster stop "$$(readlink .bench-server)" && rm .bench-server
+
+accept: deps
+	@$(CLUSTER_RUN) $(WITH_PEERS) test/bench/accept.py \
+		$(if $(DATA_FOLDER),--data '$(DATA_FOLDER)') $(if $(ELKI),--elki '$(ELKI)')
+
+# Packages
+
+DIST = build/lof-$(EXTVERSION).zip
+
+dist:
+	@mkdir -p build
+	git archive --prefix=lof-$(EXTVERSION)/ -o $(DIST) HEAD
+
+deb:
+	@$(NEED) server deb
+	@test/tools/build-deb $(EXTVERSION)
+
+package-test: dist
+	@$(NEED) server test deb
+	@test/tools/package-test $(EXTVERSION)
