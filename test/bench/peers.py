@@ -1,0 +1,148 @@
+"""The peers' side. Each has its data in memory, and runs in a process that can be cut off."""
+
+import multiprocessing
+import os
+import warnings
+from dataclasses import dataclass
+
+import faiss
+import numpy as np
+from pykdtree.kdtree import KDTree
+from scipy.spatial import cKDTree
+from sklearn.neighbors import LocalOutlierFactor
+
+from timing import THREADS, best_seconds, peak_growth, seconds
+
+CUTOFF = 1.5  # a peer is stopped once it has taken this many times the best peer's time
+SLACK = 0.1  # seconds added to that, for the noise in short runs
+
+
+def finish_lof(distances, neighbors, metric):
+    """LOF from each row's k + 1 nearest rows, itself first, as scikit-learn computes it."""
+    distances, neighbors = distances[:, 1:], neighbors[:, 1:]
+    if metric == "cosine":
+        distances = distances**2 / 2
+    k_distance = np.ascontiguousarray(distances[:, -1])
+    lrd = 1 / (np.maximum(distances, k_distance.take(neighbors, mode="clip")).mean(axis=1) + 1e-10)
+    return lrd.take(neighbors, mode="clip").mean(axis=1) / lrd
+
+
+def from_search(search):
+    def score(rows, k, metric):
+        if metric == "cosine":
+            rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        return finish_lof(*search(rows, k + 1), metric)
+
+    return score
+
+
+def faiss_search(rows, count):
+    rows = rows.astype(np.float32, copy=False)
+    squares, neighbors = faiss.knn(rows, rows, count)
+    return np.sqrt(np.maximum(squares, 0)), neighbors
+
+
+def scikit_learn(rows, k, metric):
+    model = LocalOutlierFactor(n_neighbors=k, metric=metric, n_jobs=THREADS)
+    return -model.fit(rows).negative_outlier_factor_
+
+
+PEERS = {
+    "scikit-learn": scikit_learn,
+    "pykdtree": from_search(lambda rows, count: KDTree(rows).query(rows, count)),
+    "cKDTree": from_search(lambda rows, count: cKDTree(rows).query(rows, count, workers=THREADS)),
+    "faiss": from_search(faiss_search),
+}
+PYKDTREE_MAX_DIMS = 127
+
+
+@dataclass
+class Result:
+    seconds: float
+    scores: np.ndarray | None = None  # None if the peer was cut off after that long
+
+    def __str__(self):
+        return f"{'> ' if self.scores is None else ''}{self.seconds:.3g}"
+
+
+def in_child(steps, limit=None):
+    """Runs three steps in a new process: a warm-up, a trial, and one whose result is returned.
+
+    The result is None if the trial takes longer than the limit.
+    """
+
+    def work():
+        warnings.simplefilter("ignore")
+        for item in steps():
+            sender.send(item)
+
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=work, daemon=True)
+    child.start()
+    sender.close()
+    try:
+        receiver.recv()
+        if not receiver.poll(limit):
+            return None
+        receiver.recv()
+        return receiver.recv()
+    finally:
+        child.kill()
+        child.join()
+
+
+def peer_call(name, workload, count=None):
+    rows = workload.rows[:count]
+    rows = rows if rows.dtype.kind == "f" else rows.astype(np.float64)
+    return lambda: PEERS[name](rows, workload.k, workload.metric)
+
+
+def run(name, workload, limit=None, repeat_below=0):
+    """Times one peer. Only a run that may be the fastest is worth repeating."""
+    warm_up, call = peer_call(name, workload, 300), peer_call(name, workload)
+
+    def steps():
+        yield warm_up()
+        scores = []
+        first = seconds(lambda: scores.append(call()))
+        yield
+        yield Result(best_seconds(call, first) if first < repeat_below else first, scores[0])
+
+    return in_child(steps, limit) or Result(limit)
+
+
+def race(workload, budget, unlimited=()):
+    """Every peer's Result. The budget, in seconds, grows until some peer finishes within it."""
+    dims = workload.rows.shape[1]
+    order = ["pykdtree", "cKDTree", "faiss", "scikit-learn"]
+    if dims >= 30:
+        order = ["faiss", "scikit-learn", "pykdtree", "cKDTree"]
+    if dims > PYKDTREE_MAX_DIMS:
+        order.remove("pykdtree")
+
+    results, best = {}, np.inf
+    while best == np.inf:
+        for name in order:
+            limit = budget if best == np.inf else CUTOFF * best + SLACK
+            limit = None if name in unlimited else limit
+            results[name] = run(name, workload, limit, 1.2 * best + SLACK)
+            if results[name].scores is not None:
+                best = min(best, results[name].seconds)
+        budget *= 4
+
+    # A peer that was stopped on the budget alone may still be the fastest.
+    for name, result in results.items():
+        if result.scores is None and result.seconds < best:
+            results[name] = run(name, workload, CUTOFF * best + SLACK, np.inf)
+    return results
+
+
+def fastest(results):
+    finished = (name for name, result in results.items() if result.scores is not None)
+    return min(finished, key=lambda name: results[name].seconds)
+
+
+def peak_memory(name, workload):
+    call = peer_call(name, workload)
+    return in_child(lambda: (None, None, peak_growth(os.getpid(), call)))
