@@ -3,7 +3,7 @@
 export PG_CONFIG
 
 # Debian's own interpreter is the one that sees its psycopg package.
-export PYTHON ?= /usr/bin/python3
+export TEST_PYTHON ?= /usr/bin/python3
 
 CLUSTER_RUN = test/tools/cluster run
 NEED = test/tools/install-packages
@@ -36,7 +36,7 @@ regress: deps
 # ONLY="part ..." picks tests by name. The docs' examples are among them, as test_docs.
 server-test slow-test:
 	@$(NEED) server test
-	@$(PYTHON) test/server/run.py $(if $(filter slow-test,$@),--slow) $(ONLY)
+	@$(TEST_PYTHON) test/server/run.py $(if $(filter slow-test,$@),--slow) $(ONLY)
 
 sanitize:
 	@$(MAKE) -C test/core sanitize
@@ -100,5 +100,5 @@ deb:
 	@test/tools/build-deb $(EXTVERSION)
 
 package-test: dist
-	@$(NEED) server test deb
+	@$(NEED) server test deb archive
 	@test/tools/package-test $(EXTVERSION)

@@ -107,8 +107,7 @@ class Docs(unittest.TestCase):
     def check_page(self, path):
         page = read_page(path.read_text())
         for name in sorted(page.lacks):
-            with self.subTest(name):
-                self.skipTest(f"{name} is not available")
+            print(f"ok - {self.id()} # SKIP the examples that need {name}")
         if not page.examples:
             return
         result = self.run_page(page)
