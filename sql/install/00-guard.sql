@@ -1,0 +1,2 @@
+\echo Use "CREATE EXTENSION lof" to load this file. \quit
+

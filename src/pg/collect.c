@@ -1,0 +1,320 @@
+#include "pg/collect.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+
+#include "pg/host.h"
+#include "pg/vectors.h"
+
+Features *features_create(MemoryContext owner, FeatureType *type, const LofOptions *options)
+{
+    Features *features = MemoryContextAlloc(owner, sizeof(Features));
+
+    *features = (Features){.type = type, .options = *options, .owner = owner, .rows.dims = 1};
+    buffer_init(&features->matrix, owner);
+    return features;
+}
+
+static double *row_at(const Features *features, int32 row)
+{
+    return (double *) features->matrix.data + (size_t) row * features->rows.dims;
+}
+
+static double *last_row(const Features *features)
+{
+    return row_at(features, features->rows.count - 1);
+}
+
+static void fill_missing(double *values, int32 count)
+{
+    for (int32 i = 0; i < count; i++)
+        values[i] = NAN;
+}
+
+/* Where in the last row a fault lies, as in `element 2 of column "a" of row 7`. */
+static char *place(const Features *features, const char *column, int32 element)
+{
+    char *where = features->name_row ? features->name_row(features->name_row_arg)
+                                     : psprintf("row %d", features->rows.count);
+
+    if (column)
+        where = psprintf("column \"%s\" of %s", column, where);
+    return element > 0 ? psprintf("element %d of %s", element, where) : where;
+}
+
+static char *place_of_column(Features *features, int32 index)
+{
+    FeatureColumn column = features_columns(features)[index];
+
+    return place(features, column.name, column.element);
+}
+
+/* Makes room for more columns in every row so far, and leaves them missing. */
+static void insert_columns(Features *features, int32 at, int32 extra)
+{
+    size_t old_dims = features->rows.dims;
+
+    if (extra == 0)
+        return;
+    if (old_dims + extra > LOF_MAX_DIMS)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("features cannot have more than %d dimensions", LOF_MAX_DIMS),
+                errdetail("There are %zu in %s.", old_dims + extra, place(features, NULL, 0)),
+                errhint("Pass one array for each row, not one for the whole table."));
+    buffer_extend(&features->matrix, (size_t) features->rows.count * extra * sizeof(double));
+    features->rows.dims += extra;
+    for (int32 row = features->rows.count - 1; row >= 0; row--) {
+        const double *from = (double *) features->matrix.data + row * old_dims;
+        double *to = row_at(features, row);
+
+        CHECK_FOR_INTERRUPTS();
+        memmove(to + at + extra, from + at, (old_dims - at) * sizeof(double));
+        memmove(to, from, at * sizeof(double));
+        fill_missing(to + at, extra);
+    }
+}
+
+static void lay_out_fields(Features *features)
+{
+    const FeatureType *type = features->type;
+
+    features->widths = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
+    for (int i = 0; i < type->count; i++)
+        features->widths[i] = type->fields[i].is_array ? 0 : 1;
+    insert_columns(features, 0, type->count - 1);
+}
+
+static void set_width(Features *features, int field, int32 first_column, int32 width)
+{
+    insert_columns(features, first_column, width - 1);
+    features->widths[field] = width;
+}
+
+static void accept_shape(Features *features, int field, int32 first_column, const Vector *vector)
+{
+    const char *name = features->type->fields[field].name;
+
+    if (vector->dimensions != 1)
+        ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+                vector->dimensions == 0 ? errmsg("array of features is empty")
+                                        : errmsg("array of features is nested"),
+                errdetail("The array is in %s.", place(features, name, 0)),
+                errhint("Pass a one-dimensional array for each row, or NULL if it is missing."));
+    if (features->widths[field] != 0)
+        ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+                errmsg("arrays of features differ in length"),
+                errdetail("The length is %d in %s, but %d in earlier rows.", vector->length,
+                          place(features, name, 0), features->widths[field]),
+                errhint("Give every row the same features, with NULL for a missing one."));
+    set_width(features, field, first_column, vector->length);
+}
+
+static void read_array(Features *features, int field, int32 first_column, Datum array)
+{
+    Vector vector = vector_open(array);
+
+    if (unlikely(vector.dimensions != 1 || vector.length != features->widths[field]))
+        accept_shape(features, field, first_column, &vector);
+    vector_read(&vector, features->type->fields[field].number, last_row(features) + first_column);
+}
+
+static void read_fields(Features *features, const Datum *values, const bool *nulls)
+{
+    const FeatureType *type = features->type;
+    int32 column = 0;
+
+    if (unlikely(!features->widths))
+        lay_out_fields(features);
+    for (int i = 0; i < type->count; i++) {
+        const Field *field = &type->fields[i];
+        Datum value = values[field->position];
+        bool isnull = nulls[field->position];
+
+        if (field->cast && !isnull)
+            value = field_cast(type, field, value, &isnull);
+        if (isnull)
+            fill_missing(last_row(features) + column, Max(features->widths[i], 1));
+        else if (field->is_array)
+            read_array(features, i, column, value);
+        else
+            last_row(features)[column] = field->number->read(value);
+        column += Max(features->widths[i], 1);
+    }
+}
+
+static void refuse_missing(const char *detail)
+{
+    ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a feature is missing"),
+            errdetail("%s", detail),
+            errhint("Filter such rows out, or set missing to 'skip' or 'median'."));
+}
+
+static void check_non_finite(Features *features, int32 column, double value)
+{
+    if (isinf(value))
+        ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+                errmsg("features must be finite"),
+                errdetail("The value in %s is infinite, or too large for double precision.",
+                          place_of_column(features, column)),
+                errhint("Filter such rows out, or replace the value with NULL."));
+    if (features->options.missing == LOF_MISSING_ERROR)
+        refuse_missing(
+            psprintf("The value in %s is NULL or NaN.", place_of_column(features, column)));
+}
+
+static void check_position(Features *features, const double *row)
+{
+    bool length_known = features->widths && features->widths[0] != 0;
+
+    if (features->rows.dims > 2 || (features->rows.dims < 2 && length_known))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("metric \"haversine\" needs two features"),
+                errdetail("The count is %d in %s.", features->rows.dims, place(features, NULL, 0)),
+                errhint("Pass latitude and longitude, in degrees."));
+    if (fabs(row[0]) > 90)
+        ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+                errmsg("latitude %.15g is not between -90 and 90", row[0]),
+                errdetail("The value is in %s.", place_of_column(features, 0)),
+                errhint("Pass latitude first and longitude second, in degrees."));
+}
+
+static void check_direction(const Features *features, const double *row)
+{
+    for (int32 i = 0; i < features->rows.dims; i++)
+        if (row[i] != 0)
+            return;
+    refuse_missing(psprintf("The features of %s are all zero, which has no cosine distance.",
+                            place(features, NULL, 0)));
+}
+
+static inline void begin_row(Features *features)
+{
+    check_row_count((int64) features->rows.count + 1);
+    buffer_extend(&features->matrix, features->rows.dims * sizeof(double));
+    features->rows.count++;
+}
+
+static inline void check_row(Features *features)
+{
+    const LofOptions *options = &features->options;
+    const double *row = last_row(features);
+
+    for (int32 i = 0; i < features->rows.dims; i++)
+        if (unlikely(!isfinite(row[i])))
+            check_non_finite(features, i, row[i]);
+    if (options->metric == LOF_HAVERSINE)
+        check_position(features, row);
+    if (options->metric == LOF_COSINE && options->missing == LOF_MISSING_ERROR &&
+        options->scale == LOF_SCALE_NONE)
+        check_direction(features, row);
+}
+
+void features_add_columns(Features *features, const Datum *values, const bool *nulls)
+{
+    begin_row(features);
+    read_fields(features, values, nulls);
+    check_row(features);
+}
+
+void features_add(Features *features, Datum value, bool isnull)
+{
+    FeatureType *type = features->type;
+
+    if (!type->is_row) {
+        features_add_columns(features, &value, &isnull);
+    } else if (!isnull) {
+        feature_type_split(type, value);
+        features_add_columns(features, type->values, type->nulls);
+    } else {
+        begin_row(features);
+        fill_missing(last_row(features), features->rows.dims);
+        check_row(features);
+    }
+}
+
+void features_clear(Features *features)
+{
+    features->rows.count = 0;
+    features->matrix.size = 0;
+}
+
+static void refuse_mismatch(const char *what, int32 count, int32 reference_count)
+{
+    ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+            errmsg("features do not match those of the reference"),
+            errdetail("The %s is %d, but %d in the reference.", what, count, reference_count),
+            errhint("Give new rows the same features as the reference."));
+}
+
+void features_match(Features *features, Features *reference)
+{
+    int count = features->type->count;
+    int32 column = 0;
+
+    if (count != reference->type->count)
+        refuse_mismatch("number of columns", count, reference->type->count);
+    if (count > 0 && !features->widths)
+        lay_out_fields(features);
+    if (count > 0 && !reference->widths)
+        lay_out_fields(reference);
+    for (int i = 0; i < count; i++) {
+        int32 width = Max(Max(features->widths[i], reference->widths[i]), 1);
+
+        if (features->widths[i] == 0 && reference->widths[i] != 0)
+            set_width(features, i, column, width);
+        if (reference->widths[i] == 0 && features->widths[i] != 0)
+            set_width(reference, i, column, width);
+        if (features->widths[i] != reference->widths[i])
+            refuse_mismatch("length", features->widths[i], reference->widths[i]);
+        column += width;
+    }
+}
+
+const LofRows *features_rows(Features *features)
+{
+    /* Every row was NULL, but the core still expects a latitude and a longitude. */
+    if (features->options.metric == LOF_HAVERSINE && features->rows.dims == 1) {
+        insert_columns(features, 0, 1);
+        if (features->widths)
+            features->widths[0] = 2;
+    }
+    features->rows.values = row_at(features, 0);
+    return &features->rows;
+}
+
+FeatureColumn *features_columns(Features *features)
+{
+    FeatureColumn *columns = palloc(features->rows.dims * sizeof(FeatureColumn));
+    int32 count = 0;
+
+    for (int i = 0; features->widths && i < features->type->count; i++) {
+        const Field *field = &features->type->fields[i];
+        bool has_elements = field->is_array && features->widths[i] > 0;
+
+        for (int32 j = 0; j < Max(features->widths[i], 1); j++)
+            columns[count++] =
+                (FeatureColumn){field->name, field->number->oid, has_elements ? j + 1 : 0};
+    }
+    while (count < features->rows.dims)
+        columns[count++] = (FeatureColumn){.type = FLOAT8OID};
+    return columns;
+}
+
+void features_warn(const Features *features, LofCounts counts, CallSite *site)
+{
+    if (counts.missing > 0)
+        site_warn_missing(site, counts.missing, features->rows.count);
+    if (counts.too_few && counts.usable > 0)
+        site_warn_too_few(site, counts.usable, (int64) features->options.k_max + 2);
+}
+
+LofAnalysis *features_analyse(Features *features, LofEnv *env, CallSite *site)
+{
+    LofAnalysis *analysis = lof_analyse(env, features_rows(features), &features->options);
+
+    host_check(env);
+    features_warn(features, lof_counts(analysis), site);
+    return analysis;
+}

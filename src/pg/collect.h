@@ -1,0 +1,72 @@
+/* Collects the features of a partition's rows as the core's matrix, refusing bad input. */
+#ifndef LOF_PG_COLLECT_H
+#define LOF_PG_COLLECT_H
+
+#include "pg/compat.h"
+
+#include "core/analysis.h"
+#include "pg/fields.h"
+#include "pg/memory.h"
+#include "pg/site.h"
+
+typedef struct Features {
+    FeatureType *type;
+    LofOptions options;
+    MemoryContext owner;
+    Buffer matrix;
+    LofRows rows; /* `values` is set by features_rows() */
+
+    /*
+     * Each field's columns. An array that has only been NULL so far has width 0 and one column
+     * of NaN, and gets its other columns when its length is known. NULL before the first value.
+     */
+    int32 *widths;
+
+    /* Names the row being added, for errors. Without it, that is "row" and its position. */
+    char *(*name_row)(void *arg);
+    void *name_row_arg;
+} Features;
+
+/* One column of the matrix. */
+typedef struct FeatureColumn {
+    const char *name; /* of its field; NULL for a vector that is not a table's column */
+    Oid type;         /* of the value or element, as in numbers.h */
+    int32 element;    /* from 1 within an array; else 0 */
+} FeatureColumn;
+
+static inline void check_row_count(int64 count)
+{
+    if (unlikely(count > LOF_MAX_ROWS))
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("cannot score more than %d rows together", LOF_MAX_ROWS),
+                errhint("Split the rows into partitions."));
+}
+
+/* Freed with the owner. Adding a row may leave garbage in the current context. */
+Features *features_create(MemoryContext owner, FeatureType *type, const LofOptions *options);
+
+/* Adds a row, from a value of the type given to feature_type_create(). */
+void features_add(Features *features, Datum value, bool isnull);
+
+/* Adds a row, from a tuple as described to feature_type_of_columns(). */
+void features_add_columns(Features *features, const Datum *values, const bool *nulls);
+
+/* Forgets the rows but keeps the widths, which later rows must match. */
+void features_clear(Features *features);
+
+/* Gives two collections the same columns, or raises an error. */
+void features_match(Features *features, Features *reference);
+
+/* The matrix, valid until the next change. */
+const LofRows *features_rows(Features *features);
+
+/* Describes each of the matrix's columns, in the current context. */
+FeatureColumn *features_columns(Features *features);
+
+/* Scores the rows under their options, and gives the site's warnings. */
+LofAnalysis *features_analyse(Features *features, LofEnv *env, CallSite *site);
+
+/* Gives the site's warnings about an analysis of these rows. */
+void features_warn(const Features *features, LofCounts counts, CallSite *site);
+
+#endif

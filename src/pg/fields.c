@@ -1,0 +1,196 @@
+#include "pg/fields.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+/* Arrays before single numbers, and exact types before those that may round. */
+static const Oid cast_targets[] = {FLOAT8ARRAYOID, NUMERICARRAYOID, FLOAT4ARRAYOID, INT8ARRAYOID,
+                                   INT4ARRAYOID,   INT2ARRAYOID,    FLOAT8OID,      NUMERICOID,
+                                   FLOAT4OID,      INT8OID,         INT4OID,        INT2OID};
+
+static Oid find_cast_target(Oid base_type)
+{
+    /* Built-in types such as oid, bit and jsonb have casts to numbers, yet measure nothing. */
+    if (base_type < FirstNormalObjectId)
+        return InvalidOid;
+    for (size_t i = 0; i < lengthof(cast_targets); i++)
+        if (SearchSysCacheExists2(CASTSOURCETARGET, ObjectIdGetDatum(base_type),
+                                  ObjectIdGetDatum(cast_targets[i])))
+            return cast_targets[i];
+    return InvalidOid;
+}
+
+/* Sets the field's number type, which stays NULL if there is none. Returns the cast it needs. */
+static Oid classify(Oid base_type, Field *field)
+{
+    Oid target = base_type == UNKNOWNOID ? FLOAT8ARRAYOID : find_cast_target(base_type);
+    Oid readable = OidIsValid(target) ? target : base_type;
+    Oid element = get_element_type(readable);
+
+    field->is_array = OidIsValid(element);
+    field->number = number_type(field->is_array ? getBaseType(element) : readable);
+    return target;
+}
+
+bool type_is_quantity(Oid type)
+{
+    Field field;
+
+    classify(getBaseType(type), &field);
+    return field.number && field.number->is_quantity;
+}
+
+/* As an expression, so that any kind of cast works and the right to execute it is checked. */
+static ExprState *prepare_cast(Oid source, Oid target)
+{
+    CaseTestExpr *input = makeNode(CaseTestExpr);
+
+    input->typeId = source;
+    input->typeMod = -1;
+    if (source == UNKNOWNOID) {
+        CoerceViaIO *parse = makeNode(CoerceViaIO);
+
+        parse->arg = (Expr *) input;
+        parse->resulttype = target;
+        return ExecInitExpr((Expr *) parse, NULL);
+    }
+    return ExecInitExpr((Expr *) coerce_to_target_type(NULL, (Node *) input, source, target, -1,
+                                                       COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1),
+                        NULL);
+}
+
+static void add_field(FeatureType *type, Oid declared, const char *name, int position)
+{
+    Field field = {.name = name ? pstrdup(name) : NULL, .position = position};
+    Oid base_type = getBaseType(declared);
+    Oid target = classify(base_type, &field);
+
+    if (!field.number)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                name ? errmsg("column \"%s\" of type %s cannot be a feature", name,
+                              format_type_be(declared))
+                     : errmsg("type %s cannot be used as features", format_type_be(declared)),
+                errhint("Use numbers, money, booleans, dates, times, timestamps, intervals, "
+                        "arrays of these, or a type with a cast to an array of numbers."));
+    if (OidIsValid(target)) {
+        field.cast = prepare_cast(base_type, target);
+        if (!type->cast_context)
+            type->cast_context = CreateStandaloneExprContext();
+    }
+    type->fields[type->count++] = field;
+}
+
+static void add_column(FeatureType *type, TupleDesc descriptor, int position)
+{
+    Form_pg_attribute column = TupleDescAttr(descriptor, position);
+
+    if (!column->attisdropped)
+        add_field(type, column->atttypid, NameStr(column->attname), position);
+}
+
+static FeatureType *new_type(bool is_row, int max_fields)
+{
+    FeatureType *type = palloc0(sizeof(FeatureType));
+
+    type->context = CurrentMemoryContext;
+    type->is_row = is_row;
+    type->fields = palloc(max_fields * sizeof(Field));
+    return type;
+}
+
+static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
+{
+    MemoryContext caller = MemoryContextSwitchTo(type->context);
+    TupleDesc descriptor = lookup_rowtype_tupdesc_copy(row_type, typmod);
+
+    type->count = 0;
+    type->fields = palloc(descriptor->natts * sizeof(Field));
+    for (int i = 0; i < descriptor->natts; i++)
+        add_column(type, descriptor, i);
+    if (type->count == 0)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("a row of features is empty"),
+                errhint("Give it at least one column."));
+    type->values = palloc(descriptor->natts * sizeof(Datum));
+    type->nulls = palloc(descriptor->natts * sizeof(bool));
+    type->descriptor = descriptor;
+    MemoryContextSwitchTo(caller);
+}
+
+FeatureType *feature_type_create(Oid declared, const char *name)
+{
+    Oid base_type = getBaseType(declared);
+    bool is_row = type_is_rowtype(base_type) && !OidIsValid(find_cast_target(base_type));
+    FeatureType *type = new_type(is_row, 1);
+
+    if (!is_row)
+        add_field(type, declared, name, 0);
+    else if (base_type != RECORDOID)
+        describe_row(type, base_type, -1);
+    return type;
+}
+
+FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions, int count)
+{
+    FeatureType *type = new_type(true, count);
+
+    for (int i = 0; i < count; i++)
+        add_column(type, descriptor, positions[i]);
+    return type;
+}
+
+static bool same_column_types(TupleDesc a, TupleDesc b)
+{
+    if (a->natts != b->natts)
+        return false;
+    for (int i = 0; i < a->natts; i++)
+        if (TupleDescAttr(a, i)->atttypid != TupleDescAttr(b, i)->atttypid ||
+            TupleDescAttr(a, i)->attisdropped != TupleDescAttr(b, i)->attisdropped)
+            return false;
+    return true;
+}
+
+/* Values of type record need not be alike: each branch of a CASE or a UNION has its own columns. */
+static void accept_row_type(FeatureType *type, Oid row_type, int32 typmod)
+{
+    if (!type->descriptor) {
+        describe_row(type, row_type, typmod);
+        return;
+    }
+
+    TupleDesc other = lookup_rowtype_tupdesc(row_type, typmod);
+    bool alike = same_column_types(type->descriptor, other);
+
+    ReleaseTupleDesc(other);
+    if (!alike)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("rows of features differ in their columns"),
+                errhint("Cast the columns so that every row has the same types."));
+    type->descriptor->tdtypeid = row_type;
+    type->descriptor->tdtypmod = typmod;
+}
+
+void feature_type_split(FeatureType *type, Datum row)
+{
+    HeapTupleHeader header = DatumGetHeapTupleHeader(row);
+    HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
+    Oid row_type = HeapTupleHeaderGetTypeId(header);
+    int32 typmod = HeapTupleHeaderGetTypMod(header);
+
+    if (unlikely(!type->descriptor || type->descriptor->tdtypeid != row_type ||
+                 type->descriptor->tdtypmod != typmod))
+        accept_row_type(type, row_type, typmod);
+    heap_deform_tuple(&tuple, type->descriptor, type->values, type->nulls);
+}
+
+Datum field_cast(const FeatureType *type, const Field *field, Datum value, bool *isnull)
+{
+    type->cast_context->caseValue_datum = value;
+    type->cast_context->caseValue_isNull = false;
+    return ExecEvalExpr(field->cast, type->cast_context, isnull);
+}

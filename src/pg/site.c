@@ -1,0 +1,56 @@
+#include "pg/site.h"
+
+#include "utils/timestamp.h"
+
+#include "pg/settings.h"
+
+#define FIRST_NOTICE_MS 5000
+#define NEXT_NOTICE_MS 3000
+
+void site_start(CallSite *site, const char *function)
+{
+    site->function = function;
+    site->next_notice = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), FIRST_NOTICE_MS);
+}
+
+void site_warn_missing(CallSite *site, int64 skipped, int64 total)
+{
+    if (site->warned_missing)
+        return;
+    site->warned_missing = true;
+    ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
+            errmsg("%s skipped rows with missing features", site->function),
+            errdetail("They score NULL. The first partition or group with any has %lld among "
+                      "its %lld rows.",
+                      (long long) skipped, (long long) total),
+            errhint("Filter them out, or fill partial gaps by setting missing to 'median'."));
+}
+
+void site_warn_too_few(CallSite *site, int64 usable, int64 needed)
+{
+    if (site->warned_too_few)
+        return;
+    site->warned_too_few = true;
+    ereport(WARNING, errcode(ERRCODE_WARNING),
+            errmsg("%s found too few rows to compare", site->function),
+            errdetail("A partition or group needs %lld usable rows, and one has %lld. Its rows "
+                      "score NULL.",
+                      (long long) needed, (long long) usable),
+            errhint("Lower k, or score more rows together."));
+}
+
+bool site_progress_is_due(const CallSite *site)
+{
+    return settings.progress && GetCurrentTimestamp() >= site->next_notice;
+}
+
+void site_report_progress(CallSite *site, const char *phase, double fraction_done)
+{
+    if (!site_progress_is_due(site))
+        return;
+    site->next_notice = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), NEXT_NOTICE_MS);
+    ereport(NOTICE,
+            errmsg("%s: %s, %d%% done", site->function, phase,
+                   (int) Min(100 * fraction_done, 99)),
+            errhidestmt(true), errhidecontext(true));
+}

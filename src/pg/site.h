@@ -1,0 +1,35 @@
+/* One call in a query, over all its partitions or groups: its warnings and progress notices. */
+#ifndef LOF_PG_SITE_H
+#define LOF_PG_SITE_H
+
+#include "pg/compat.h"
+
+#include "datatype/timestamp.h"
+
+typedef struct CallSite {
+    const char *function;
+    TimestampTz next_notice;
+    bool warned_missing;
+    bool warned_too_few;
+} CallSite;
+
+/* Names the site, which starts zeroed, and restarts its progress clock. */
+void site_start(CallSite *site, const char *function);
+
+/* Each warns the first time only. */
+void site_warn_missing(CallSite *site, int64 skipped, int64 total);
+void site_warn_too_few(CallSite *site, int64 usable, int64 needed);
+
+bool site_progress_is_due(const CallSite *site);
+
+/* Sends a notice if one is due. */
+void site_report_progress(CallSite *site, const char *phase, double fraction_done);
+
+/* The same, cheap enough to call for each row read. `expected` may be an estimate. */
+static inline void site_report_reading(CallSite *site, int64 done, double expected)
+{
+    if (unlikely(done < 256 || done % 256 == 0))
+        site_report_progress(site, "reading rows", (double) done / Max(expected, 1));
+}
+
+#endif
