@@ -12,7 +12,7 @@ REGRESS_OPTS = --load-extension=lof
 
 # No contraction: a fused multiply-add would make scores depend on the instruction set.
 PG_CPPFLAGS = -Isrc
-PG_CFLAGS = -std=gnu11 -pthread -ffp-contract=off -fno-math-errno \
+PG_CFLAGS = -std=gnu11 -pthread -ffp-contract=off -fno-math-errno -fvisibility=hidden \
 	-Wno-declaration-after-statement -MMD -MP
 SHLIB_LINK = -lm
 
@@ -32,8 +32,7 @@ all install installcheck clean:
 	$(error PostgreSQL's build files are missing: run `make deps`, or set PG_CONFIG)
 endif
 
-# Only the core is hidden here: before PostgreSQL 16, SQL functions are not marked for export.
-$(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -fvisibility=hidden -Wno-vla
+$(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -Wno-vla
 
 $(DATA_built): $(sort $(wildcard sql/install/*.sql)) sql/install
 	cat $(filter %.sql,$^) >$@

@@ -32,7 +32,7 @@ static AggregateCall *begin_call(FunctionCallInfo fcinfo, const AggregateFunctio
     return call;
 }
 
-static Group *begin_group(FunctionCallInfo fcinfo, const AggregateFunction *function)
+static GroupRows *begin_group(FunctionCallInfo fcinfo, const AggregateFunction *function)
 {
     MemoryContext owner;
 
@@ -47,7 +47,7 @@ static Group *begin_group(FunctionCallInfo fcinfo, const AggregateFunction *func
     LofOptions options = options_from_jsonb(&fcinfo->args[ARG_K], PG_NARGS() - ARG_K,
                                             function->options, call->type->is_row);
     MemoryContext caller = MemoryContextSwitchTo(owner);
-    Group *group = palloc(sizeof(Group));
+    GroupRows *group = palloc(sizeof(GroupRows));
     ListCell *cell;
 
     group->features = features_create(owner, call->type, &options);
@@ -64,8 +64,8 @@ static Group *begin_group(FunctionCallInfo fcinfo, const AggregateFunction *func
 
 Datum aggregate_collect(FunctionCallInfo fcinfo, const AggregateFunction *function)
 {
-    Group *group = PG_ARGISNULL(ARG_STATE) ? begin_group(fcinfo, function)
-                                           : (Group *) PG_GETARG_POINTER(ARG_STATE);
+    GroupRows *group = PG_ARGISNULL(ARG_STATE) ? begin_group(fcinfo, function)
+                                               : (GroupRows *) PG_GETARG_POINTER(ARG_STATE);
     AggregateCall *call = fcinfo->flinfo->fn_extra;
     ListCell *cell;
 

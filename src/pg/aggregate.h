@@ -13,11 +13,11 @@ typedef struct AggregateFunction {
 } AggregateFunction;
 
 /* The aggregate's state. Equal calls share one, so a final function must not change it. */
-typedef struct Group {
+typedef struct GroupRows {
     Features *features;
     CallSite *site;
     NullableDatum first_args[2]; /* k and options, where they could change */
-} Group;
+} GroupRows;
 
 /* The body of a transition function. Its arguments must be named features, k and options. */
 Datum aggregate_collect(FunctionCallInfo fcinfo, const AggregateFunction *function);

@@ -61,7 +61,8 @@ List *arguments_to_watch(const Signature *signature, List *expressions, int firs
 
     for (int i = first; i < signature->count; i++)
         if (can_change(list_nth(expressions, i)))
-            watched = lappend(watched, argument_describe(i, signature->names[i], signature->types[i]));
+            watched =
+                lappend(watched, argument_describe(i, signature->names[i], signature->types[i]));
     return watched;
 }
 
@@ -85,8 +86,8 @@ static bool mean_the_same(const Argument *argument, Datum a, Datum b)
     return argument->type == JSONBOID && DatumGetBool(DirectFunctionCall2(jsonb_eq, a, b));
 }
 
-void argument_check_unchanged(const Argument *argument, NullableDatum first,
-                              NullableDatum value, int64 row)
+void argument_check_unchanged(const Argument *argument, NullableDatum first, NullableDatum value,
+                              int64 row)
 {
     if (first.isnull == value.isnull &&
         (first.isnull || mean_the_same(argument, first.value, value.value)))

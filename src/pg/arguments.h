@@ -35,8 +35,8 @@ List *arguments_to_watch(const Signature *signature, List *expressions, int firs
 NullableDatum argument_keep(const Argument *argument, NullableDatum value);
 
 /* Raises an error if the value at this row (from 0) is not that of the first row. */
-void argument_check_unchanged(const Argument *argument, NullableDatum first,
-                              NullableDatum value, int64 row);
+void argument_check_unchanged(const Argument *argument, NullableDatum first, NullableDatum value,
+                              int64 row);
 
 /* Raises an error if the argument is NULL. */
 Datum argument_required(NullableDatum value, const char *name);

@@ -13,7 +13,7 @@ typedef struct Features {
     FeatureType *type;
     LofOptions options;
     MemoryContext owner;
-    Buffer matrix;
+    ByteBuffer matrix;
     LofRows rows; /* `values` is set by features_rows() */
 
     /*

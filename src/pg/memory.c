@@ -112,7 +112,7 @@ void memory_raise_refusal(void)
                     "lof.max_memory."));
 }
 
-static void *regrow(const Buffer *buffer, size_t capacity)
+static void *regrow(const ByteBuffer *buffer, size_t capacity)
 {
 #ifdef MREMAP_MAYMOVE
     if (buffer->capacity >= LARGE_BLOCK) {
@@ -135,7 +135,7 @@ static void *regrow(const Buffer *buffer, size_t capacity)
     return block;
 }
 
-void buffer_grow(Buffer *buffer, size_t min_capacity)
+void buffer_grow(ByteBuffer *buffer, size_t min_capacity)
 {
     /* Unused capacity counts toward the limit, so large buffers grow in small steps. */
     size_t step = buffer->capacity < LARGE_BLOCK ? buffer->capacity : buffer->capacity / 8;
@@ -148,7 +148,7 @@ void buffer_grow(Buffer *buffer, size_t min_capacity)
     buffer->capacity = capacity;
 }
 
-void buffer_free(Buffer *buffer)
+void buffer_free(ByteBuffer *buffer)
 {
     if (buffer->data)
         memory_give_back(buffer->data, buffer->capacity);
@@ -161,15 +161,15 @@ static void free_on_reset(void *buffer)
     buffer_free(buffer);
 }
 
-void buffer_init(Buffer *buffer, MemoryContext owner)
+void buffer_init(ByteBuffer *buffer, MemoryContext owner)
 {
-    *buffer = (Buffer){.on_reset = {.func = free_on_reset, .arg = buffer}};
+    *buffer = (ByteBuffer){.on_reset = {.func = free_on_reset, .arg = buffer}};
     MemoryContextRegisterResetCallback(owner, &buffer->on_reset);
 }
 
 void *memory_array(MemoryContext owner, size_t count, size_t size)
 {
-    Buffer *buffer = MemoryContextAlloc(owner, sizeof(Buffer));
+    ByteBuffer *buffer = MemoryContextAlloc(owner, sizeof(ByteBuffer));
 
     buffer_init(buffer, owner);
     return buffer_extend(buffer, count * size);

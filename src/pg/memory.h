@@ -12,22 +12,22 @@ void memory_give_back(void *block, size_t bytes);
 void memory_raise_refusal(void) __attribute__((noreturn));
 
 /* A growing array, freed with its owner. Growth may move it, but copies no large block. */
-typedef struct Buffer {
+typedef struct ByteBuffer {
     char *data;
     size_t size;
     size_t capacity;
     MemoryContextCallback on_reset;
-} Buffer;
+} ByteBuffer;
 
-/* The Buffer itself must have been allocated in the owner. */
-void buffer_init(Buffer *buffer, MemoryContext owner);
-void buffer_grow(Buffer *buffer, size_t min_capacity);
+/* The ByteBuffer itself must have been allocated in the owner. */
+void buffer_init(ByteBuffer *buffer, MemoryContext owner);
+void buffer_grow(ByteBuffer *buffer, size_t min_capacity);
 
 /* Gives the memory back early. The buffer can be used again. */
-void buffer_free(Buffer *buffer);
+void buffer_free(ByteBuffer *buffer);
 
 /* Adds uninitialised bytes at the end, and returns them. */
-static inline void *buffer_extend(Buffer *buffer, size_t bytes)
+static inline void *buffer_extend(ByteBuffer *buffer, size_t bytes)
 {
     size_t start = buffer->size;
 

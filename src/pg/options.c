@@ -236,8 +236,7 @@ static NullableDatum json_to_option(const JsonbValue *value, Option option)
     if (type == FLOAT8OID)
         return (NullableDatum){.value = datum};
     if (number != floor(number) || fabs(number) > LOF_MAX_K)
-        option_refuse(catalog[option].name, number,
-                      psprintf("a whole number up to %d", LOF_MAX_K));
+        option_refuse(catalog[option].name, number, psprintf("a whole number up to %d", LOF_MAX_K));
     return (NullableDatum){.value = Int32GetDatum((int32) number)};
 }
 

@@ -65,7 +65,7 @@ static void replace_nan_with_null(ArrayType *array)
 PG_FUNCTION_INFO_V1(lof_score_final);
 Datum lof_score_final(PG_FUNCTION_ARGS)
 {
-    const Group *group = (Group *) PG_GETARG_POINTER(0);
+    const GroupRows *group = (GroupRows *) PG_GETARG_POINTER(0);
     LofEnv *env = host_create_env(CurrentMemoryContext, group->site);
     LofAnalysis *analysis = features_analyse(group->features, env, group->site);
     LofCounts counts = lof_counts(analysis);

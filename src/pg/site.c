@@ -50,7 +50,6 @@ void site_report_progress(CallSite *site, const char *phase, double fraction_don
         return;
     site->next_notice = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), NEXT_NOTICE_MS);
     ereport(NOTICE,
-            errmsg("%s: %s, %d%% done", site->function, phase,
-                   (int) Min(100 * fraction_done, 99)),
+            errmsg("%s: %s, %d%% done", site->function, phase, (int) Min(100 * fraction_done, 99)),
             errhidestmt(true), errhidecontext(true));
 }

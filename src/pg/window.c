@@ -38,7 +38,8 @@ static WindowCall *begin_call(FmgrInfo *flinfo, const WindowFunction *function)
     call->watched = arguments_to_watch(&signature, castNode(WindowFunc, flinfo->fn_expr)->args,
                                        function->row_arguments);
     for (int i = 0; i < function->row_arguments; i++)
-        call->row_arguments[i] = argument_describe(i, signature.names[i], get_fn_expr_argtype(flinfo, i));
+        call->row_arguments[i] =
+            argument_describe(i, signature.names[i], get_fn_expr_argtype(flinfo, i));
     call->scratch = AllocSetContextCreate(flinfo->fn_mcxt, "lof row", ALLOCSET_DEFAULT_SIZES);
     MemoryContextSwitchTo(caller);
     return call;
