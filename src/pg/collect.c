@@ -234,12 +234,6 @@ void features_add(Features *features, Datum value, bool isnull)
     }
 }
 
-void features_clear(Features *features)
-{
-    features->rows.count = 0;
-    features->matrix.size = 0;
-}
-
 static void refuse_mismatch(const char *what, int32 count, int32 reference_count)
 {
     ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),

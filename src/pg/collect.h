@@ -51,9 +51,6 @@ void features_add(Features *features, Datum value, bool isnull);
 /* Adds a row, from a tuple as described to feature_type_of_columns(). */
 void features_add_columns(Features *features, const Datum *values, const bool *nulls);
 
-/* Forgets the rows but keeps the widths, which later rows must match. */
-void features_clear(Features *features);
-
 /* Gives two collections the same columns, or raises an error. */
 void features_match(Features *features, Features *reference);
 

@@ -31,7 +31,7 @@ static size_t footprint(size_t bytes)
     return TYPEALIGN(HUGE_PAGE, Min(bytes, SIZE_MAX / 2));
 }
 
-static bool charge(size_t bytes)
+static bool reserve(size_t bytes)
 {
     size_t held = atomic_load(&bytes_held);
 
@@ -44,7 +44,7 @@ static bool charge(size_t bytes)
     return true;
 }
 
-/* Undoes a charge for memory that the system would not give. */
+/* Undoes a reservation for memory that the system would not give. */
 static void *refuse(size_t bytes)
 {
     bytes_refused = atomic_fetch_sub(&bytes_held, bytes);
@@ -74,7 +74,7 @@ void *memory_take(size_t bytes)
 {
     size_t taken = footprint(bytes);
 
-    if (!charge(taken))
+    if (!reserve(taken))
         return NULL;
 
     void *block = bytes < LARGE_BLOCK ? malloc(Max(bytes, 1)) : map_huge_pages(taken);
@@ -118,7 +118,7 @@ static void *regrow(const ByteBuffer *buffer, size_t capacity)
     if (buffer->capacity >= LARGE_BLOCK) {
         size_t extra = capacity - buffer->capacity;
 
-        if (!charge(extra))
+        if (!reserve(extra))
             return NULL;
 
         void *moved = mremap(buffer->data, buffer->capacity, capacity, MREMAP_MAYMOVE);
