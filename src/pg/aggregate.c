@@ -75,7 +75,7 @@ Datum aggregate_collect(FunctionCallInfo fcinfo, const AggregateFunction *functi
         argument_check_unchanged(argument, group->first_args[argument->position - ARG_K],
                                  fcinfo->args[argument->position], group->features->rows.count);
     }
-    site_report_reading(&call->site, call->rows_read++, call->rows_expected);
+    site_report_rows(&call->site, "reading rows", call->rows_read++, call->rows_expected);
     features_add(group->features, PG_GETARG_DATUM(ARG_FEATURES), PG_ARGISNULL(ARG_FEATURES));
     PG_RETURN_POINTER(group);
 }

@@ -6,9 +6,13 @@
 
 #include "datatype/timestamp.h"
 
+/* The first rows each look at the clock, in case they come slowly. */
+#define ROWS_PER_CLOCK_CHECK 256
+
 typedef struct CallSite {
     const char *function;
     TimestampTz next_notice;
+    uint64 rows_seen;
     bool warned_missing;
     bool warned_too_few;
 } CallSite;
@@ -25,11 +29,12 @@ bool site_progress_is_due(const CallSite *site);
 /* Sends a notice if one is due. */
 void site_report_progress(CallSite *site, const char *phase, double fraction_done);
 
-/* The same, cheap enough to call for each row read. `expected` may be an estimate. */
-static inline void site_report_reading(CallSite *site, int64 done, double expected)
+/* The same, cheap enough to call for each row. `expected` may be an estimate. */
+static inline void site_report_rows(CallSite *site, const char *phase, int64 done, double expected)
 {
-    if (unlikely(done < 256 || done % 256 == 0))
-        site_report_progress(site, "reading rows", (double) done / Max(expected, 1));
+    if (unlikely(++site->rows_seen < ROWS_PER_CLOCK_CHECK ||
+                 site->rows_seen % ROWS_PER_CLOCK_CHECK == 0))
+        site_report_progress(site, phase, (double) done / Max(expected, 1));
 }
 
 #endif

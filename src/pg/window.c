@@ -133,7 +133,7 @@ bool partition_next_row(Partition *partition, NullableDatum *row_args)
         return false;
     }
     MemoryContextSwitchTo(call->scratch);
-    site_report_reading(partition->site, partition->rows_read, partition->count);
+    site_report_rows(partition->site, "reading rows", partition->rows_read, partition->count);
     foreach (cell, call->watched) {
         const Argument *argument = lfirst(cell);
 

@@ -1,0 +1,175 @@
+#include "pg/relation.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/objectaddress.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_index.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/syscache.h"
+#include "utils/varlena.h"
+
+#include "pg/fields.h"
+
+static bool has_rows(char kind)
+{
+    return kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE || kind == RELKIND_VIEW ||
+           kind == RELKIND_MATVIEW || kind == RELKIND_FOREIGN_TABLE;
+}
+
+static bool may_read_table(Relation relation)
+{
+    return pg_class_aclcheck(RelationGetRelid(relation), GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+}
+
+Relation relation_open_readable(Oid oid)
+{
+    Relation relation = try_relation_open(oid, AccessShareLock);
+
+    if (!relation)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("relation with OID %u does not exist", oid),
+                errhint("Pass the name of a table or view."));
+    if (!has_rows(relation->rd_rel->relkind))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("\"%s\" is not a table or view", RelationGetRelationName(relation)),
+                errhint("Pass a table, view, materialized view or foreign table."));
+    if (!may_read_table(relation) &&
+        pg_attribute_aclcheck_all(oid, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+        aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(relation->rd_rel->relkind),
+                       RelationGetRelationName(relation));
+    return relation;
+}
+
+char *relation_sql_name(Relation relation)
+{
+    return quote_qualified_identifier(get_namespace_name(RelationGetNamespace(relation)),
+                                      RelationGetRelationName(relation));
+}
+
+AttrNumber relation_column(Relation relation, const char *name)
+{
+    AttrNumber column = get_attnum(RelationGetRelid(relation), name);
+
+    if (column == InvalidAttrNumber)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                errmsg("column \"%s\" of relation \"%s\" does not exist", name,
+                       RelationGetRelationName(relation)),
+                errhint("Its columns are: %s.",
+                        relation_column_names(relation, relation_readable_columns(relation))));
+    return column;
+}
+
+List *relation_parse_columns(Relation relation, Datum identifiers, const char *argument)
+{
+    List *names;
+    List *columns = NIL;
+    ListCell *cell;
+
+    if (!SplitIdentifierString(TextDatumGetCString(identifiers), ',', &names) || names == NIL)
+        ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+                errmsg("invalid list of columns in argument \"%s\": \"%s\"", argument,
+                       TextDatumGetCString(identifiers)),
+                errhint("Separate names with commas, and quote them as in SQL: "
+                        "'amount, \"Unit Price\"'."));
+    foreach (cell, names) {
+        AttrNumber column = relation_column(relation, lfirst(cell));
+
+        if (list_member_int(columns, column))
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+                    errmsg("column \"%s\" appears twice in argument \"%s\"", (char *) lfirst(cell),
+                           argument),
+                    errhint("Name each column once."));
+        columns = lappend_int(columns, column);
+    }
+    return columns;
+}
+
+List *relation_primary_key(Relation relation)
+{
+    Oid constraint;
+    List *columns = NIL;
+
+    if (!get_primary_key_attnos(RelationGetRelid(relation), true, &constraint))
+        return NIL;
+
+    /* The index has the columns in the key's own order. */
+    HeapTuple tuple =
+        SearchSysCache1(INDEXRELID, ObjectIdGetDatum(get_constraint_index(constraint)));
+
+    if (!HeapTupleIsValid(tuple))
+        elog(ERROR, "cache lookup failed for the index of constraint %u", constraint);
+
+    Form_pg_index index = (Form_pg_index) GETSTRUCT(tuple);
+
+    for (int i = 0; i < index->indnkeyatts; i++)
+        columns = lappend_int(columns, index->indkey.values[i]);
+    ReleaseSysCache(tuple);
+    return columns;
+}
+
+List *relation_readable_columns(Relation relation)
+{
+    bool all = may_read_table(relation);
+    List *columns = NIL;
+
+    for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++) {
+        Form_pg_attribute column = TupleDescAttr(RelationGetDescr(relation), i);
+
+        if (!column->attisdropped &&
+            (all || pg_attribute_aclcheck(RelationGetRelid(relation), column->attnum, GetUserId(),
+                                          ACL_SELECT) == ACLCHECK_OK))
+            columns = lappend_int(columns, column->attnum);
+    }
+    return columns;
+}
+
+/* The columns of the primary key, the foreign keys and the partition key. */
+static List *identifying_columns(Relation relation)
+{
+    List *columns = relation_primary_key(relation);
+    PartitionKey partitioning = RelationGetPartitionKey(relation);
+    ListCell *cell;
+
+    for (int i = 0; partitioning && i < partitioning->partnatts; i++)
+        columns = lappend_int(columns, partitioning->partattrs[i]);
+    foreach (cell, RelationGetFKeyList(relation)) {
+        const ForeignKeyCacheInfo *key = lfirst(cell);
+
+        for (int i = 0; i < key->nkeys; i++)
+            columns = lappend_int(columns, key->conkey[i]);
+    }
+    return columns;
+}
+
+List *relation_quantity_columns(Relation relation, const List *excluded)
+{
+    List *candidates = list_difference_int(relation_readable_columns(relation),
+                                           list_concat(identifying_columns(relation), excluded));
+    List *columns = NIL;
+    ListCell *cell;
+
+    foreach (cell, candidates)
+        if (type_is_quantity(
+                TupleDescAttr(RelationGetDescr(relation), lfirst_int(cell) - 1)->atttypid))
+            columns = lappend_int(columns, lfirst_int(cell));
+    return columns;
+}
+
+char *relation_column_names(Relation relation, const List *columns)
+{
+    StringInfoData names;
+    ListCell *cell;
+
+    initStringInfo(&names);
+    foreach (cell, columns) {
+        char *name = get_attname(RelationGetRelid(relation), (AttrNumber) lfirst_int(cell), false);
+
+        appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", quote_identifier(name));
+    }
+    return names.data;
+}

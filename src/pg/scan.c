@@ -1,0 +1,81 @@
+#include "pg/scan.h"
+
+#include "executor/spi.h"
+#include "tcop/dest.h"
+#include "utils/memutils.h"
+#include "utils/plancache.h"
+
+/* A receiver of our own sees each row in place, where a cursor would copy it. */
+typedef struct QueryScan {
+    DestReceiver receiver;
+    const ScanVisitor *visitor;
+    CallSite *site;
+    MemoryContext context;
+    MemoryContext scratch;
+    int64 rows_read;
+    double rows_expected;
+} QueryScan;
+
+static void start(DestReceiver *self, int operation pg_attribute_unused(), TupleDesc descriptor)
+{
+    const QueryScan *scan = (QueryScan *) self;
+    MemoryContext executor = MemoryContextSwitchTo(scan->context);
+
+    scan->visitor->begin(scan->visitor->arg, CreateTupleDescCopy(descriptor));
+    MemoryContextSwitchTo(executor);
+}
+
+static bool receive(TupleTableSlot *slot, DestReceiver *self)
+{
+    QueryScan *scan = (QueryScan *) self;
+
+    slot_getallattrs(slot);
+
+    MemoryContext executor = MemoryContextSwitchTo(scan->scratch);
+
+    site_report_rows(scan->site, "reading rows", scan->rows_read++, scan->rows_expected);
+    scan->visitor->row(scan->visitor->arg, slot->tts_values, slot->tts_isnull);
+    MemoryContextSwitchTo(executor);
+    MemoryContextReset(scan->scratch);
+    return true;
+}
+
+static void do_nothing(DestReceiver *self pg_attribute_unused())
+{
+}
+
+/* The plan stays cached for the run. */
+static double estimate_rows(SPIPlanPtr statement)
+{
+    CachedPlan *plan = SPI_plan_get_cached_plan(statement);
+    double rows = linitial_node(PlannedStmt, plan->stmt_list)->planTree->plan_rows;
+
+    ReleaseCachedPlan(plan, NULL);
+    return rows;
+}
+
+void scan_query(const char *sql, const ScanVisitor *visitor, CallSite *site)
+{
+    QueryScan scan = {
+        .receiver = {receive, start, do_nothing, do_nothing, DestNone},
+        .visitor = visitor,
+        .site = site,
+        .context = CurrentMemoryContext,
+        .scratch = AllocSetContextCreate(CurrentMemoryContext, "lof row", ALLOCSET_DEFAULT_SIZES)};
+    SPIExecuteOptions options = {.read_only = true, .dest = &scan.receiver};
+
+    SPI_connect();
+
+    SPIPlanPtr statement = SPI_prepare(sql, 0, NULL);
+
+    if (!statement)
+        elog(ERROR, "could not prepare \"%s\": %s", sql, SPI_result_code_string(SPI_result));
+    scan.rows_expected = estimate_rows(statement);
+
+    int result = SPI_execute_plan_extended(statement, &options);
+
+    if (result < 0)
+        elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));
+    SPI_finish();
+    MemoryContextDelete(scan.scratch);
+}

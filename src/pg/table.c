@@ -1,0 +1,259 @@
+#include "pg/table.h"
+
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+#include "utils/typcache.h"
+
+#include "pg/host.h"
+#include "pg/options.h"
+#include "pg/scan.h"
+#include "pg/table_query.h"
+
+typedef struct TableCall {
+    CallSite site;
+    Signature signature;
+    OptionPositions options;
+} TableCall;
+
+typedef struct Side {
+    TableRows rows;
+    FeatureType *type;
+    Selection columns;
+    bool is_reference;
+} Side;
+
+typedef struct Reader {
+    FunctionCallInfo fcinfo;
+    const TableFunction *function;
+    void *arg;
+    TableCall *call;
+    TableQuery query;
+    TupleDesc descriptor;
+    LofOptions options;
+    int side_count;
+    Side sides[SIDE_COUNT];
+    KeyFormat *label_format;
+    FmgrInfo **equality;     /* of each partition column */
+    Store *partition_values; /* NULL until the partition's first row */
+    TablePartition partition;
+} Reader;
+
+static char *name_row(void *arg)
+{
+    const Side *side = arg;
+    int32 count = side->rows.features->rows.count;
+    NullableDatum key = table_key(&side->rows, count - 1);
+    const char *row = side->is_reference ? "reference row" : "row";
+
+    if (key.isnull)
+        return psprintf("%s %d", row, count);
+    return psprintf("the %s with key %s", row, TextDatumGetCString(key.value));
+}
+
+static FeatureType *describe_features(TupleDesc descriptor, Selection columns)
+{
+    Form_pg_attribute first = TupleDescAttr(descriptor, columns.positions[0]);
+
+    if (columns.count == 1)
+        return feature_type_create(first->atttypid, NameStr(first->attname));
+    return feature_type_of_columns(descriptor, columns.positions, columns.count);
+}
+
+static void begin_scan(void *arg, TupleDesc descriptor)
+{
+    Reader *reader = arg;
+    Selection partition = reader->query.partition;
+
+    reader->descriptor = descriptor;
+    for (int i = 0; i < reader->side_count; i++) {
+        Side *side = &reader->sides[i];
+
+        side->is_reference = i == SIDE_REFERENCE;
+        side->columns = reader->query.features[i];
+        side->type = describe_features(descriptor, side->columns);
+        side->rows.key_format = key_format_create(descriptor, reader->query.keys[i]);
+    }
+    reader->options = options_from_arguments(&reader->call->options, reader->fcinfo->args,
+                                             reader->sides[reader->side_count - 1].type->is_row);
+    reader->label_format = key_format_create(descriptor, partition);
+    reader->equality = palloc(partition.count * sizeof(FmgrInfo *));
+    for (int i = 0; i < partition.count; i++) {
+        Oid type = TupleDescAttr(descriptor, partition.positions[i])->atttypid;
+
+        reader->equality[i] = &lookup_type_cache(type, TYPECACHE_EQ_OPR_FINFO)->eq_opr_finfo;
+    }
+}
+
+static void begin_partition(Reader *reader, const Datum *values, const bool *nulls)
+{
+    TablePartition *partition = &reader->partition;
+    MemoryContext context = partition->context;
+
+    reader->partition_values = store_create(context, reader->descriptor, reader->query.partition);
+    store_add(reader->partition_values, values, nulls);
+    partition->env = host_create_env(context, partition->site);
+    partition->data = reader->function->wants_data
+                          ? store_create(context, reader->descriptor, reader->query.data)
+                          : NULL;
+    for (int i = 0; i < reader->side_count; i++) {
+        Side *side = &reader->sides[i];
+
+        side->rows.keys = store_create(context, reader->descriptor, reader->query.keys[i]);
+        side->rows.features = features_create(context, side->type, &reader->options);
+        side->rows.features->name_row = name_row;
+        side->rows.features->name_row_arg = side;
+    }
+}
+
+static void grade(const Reader *reader, LofAnalysis *analysis)
+{
+    if (reader->function->wants_grades)
+        lof_grade(reader->partition.env, analysis);
+    host_check(reader->partition.env);
+}
+
+static void analyse_against_reference(const TablePartition *partition)
+{
+    TableRows *source = partition->source;
+    const TableRows *reference = partition->compared;
+
+    source->analysis =
+        lof_analyse_against(partition->env, reference->analysis, features_rows(source->features));
+    host_check(partition->env);
+
+    LofCounts counts = lof_counts(source->analysis);
+
+    if (counts.missing > 0)
+        site_warn_missing(partition->site, counts.missing, source->features->rows.count);
+    if (counts.too_few)
+        site_warn_too_few(partition->site, lof_counts(reference->analysis).usable,
+                          (int64) source->features->options.k_max + 2);
+}
+
+static void score_partition(Reader *reader)
+{
+    TablePartition *partition = &reader->partition;
+    TableRows *compared = partition->compared;
+    bool has_reference = compared != partition->source;
+
+    if (has_reference)
+        features_match(partition->source->features, compared->features);
+    compared->analysis = features_analyse(compared->features, partition->env, partition->site);
+    grade(reader, compared->analysis);
+    if (has_reference) {
+        analyse_against_reference(partition);
+        grade(reader, partition->source->analysis);
+    }
+    partition->label = key_text(reader->label_format, reader->partition_values, 0);
+    reader->function->visit(partition, reader->arg);
+}
+
+static void end_partition(Reader *reader)
+{
+    MemoryContext caller = MemoryContextSwitchTo(reader->partition.context);
+
+    if (reader->partition.source->features->rows.count > 0)
+        score_partition(reader);
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(reader->partition.context);
+    reader->partition_values = NULL;
+}
+
+/* Equality is that of PARTITION BY, under which 1.0 and 1.00 are the same, as are two NULLs. */
+static bool is_in_partition(const Reader *reader, const Datum *values, const bool *nulls)
+{
+    for (int i = 0; i < reader->query.partition.count; i++) {
+        int position = reader->query.partition.positions[i];
+        NullableDatum first = store_get(reader->partition_values, 0, i);
+        Oid collation = store_attribute(reader->partition_values, i)->attcollation;
+
+        if (first.isnull != nulls[position])
+            return false;
+        if (!first.isnull && !DatumGetBool(FunctionCall2Coll(reader->equality[i], collation,
+                                                             first.value, values[position])))
+            return false;
+    }
+    return true;
+}
+
+static void read_row(void *arg, const Datum *values, const bool *nulls)
+{
+    Reader *reader = arg;
+    bool is_reference = reader->side_count > 1 && DatumGetBool(values[reader->query.is_reference]);
+    Side *side = &reader->sides[is_reference ? SIDE_REFERENCE : SIDE_SOURCE];
+    int first = side->columns.positions[0];
+
+    if (reader->partition_values && !is_in_partition(reader, values, nulls))
+        end_partition(reader);
+    if (!reader->partition_values)
+        begin_partition(reader, values, nulls);
+    store_add(side->rows.keys, values, nulls);
+    if (reader->partition.data && !is_reference)
+        store_add(reader->partition.data, values, nulls);
+    if (side->columns.count == 1)
+        features_add(side->rows.features, values[first], nulls[first]);
+    else
+        features_add_columns(side->rows.features, values, nulls);
+}
+
+static TableCall *begin_call(FmgrInfo *flinfo)
+{
+    MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
+    TableCall *call = palloc0(sizeof(TableCall));
+
+    call->signature = signature_of(flinfo->fn_oid);
+    call->options = options_locate(&call->signature);
+    MemoryContextSwitchTo(caller);
+    return call;
+}
+
+static NullableDatum named_argument(const Reader *reader, const char *name)
+{
+    int position = signature_find(&reader->call->signature, name);
+
+    return position < 0 ? (NullableDatum){.isnull = true} : reader->fcinfo->args[position];
+}
+
+static TableQuery build_query(const Reader *reader)
+{
+    NullableDatum reference = named_argument(reader, "reference");
+    TableRequest request = {
+        .function = reader->function->name,
+        .source = DatumGetObjectId(argument_required(named_argument(reader, "source"), "source")),
+        .reference = reference.isnull ? InvalidOid : DatumGetObjectId(reference.value),
+        .columns = named_argument(reader, "columns"),
+        .key_columns = named_argument(reader, "key_columns"),
+        .partition_by = named_argument(reader, "partition_by"),
+        .wants_reference_keys = reader->function->wants_reference_keys,
+        .wants_data = reader->function->wants_data};
+
+    return table_query_build(&request);
+}
+
+void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
+{
+    if (!fcinfo->flinfo->fn_extra)
+        fcinfo->flinfo->fn_extra = begin_call(fcinfo->flinfo);
+
+    MemoryContext context =
+        AllocSetContextCreate(CurrentMemoryContext, "lof table", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(context);
+    Reader reader = {
+        .fcinfo = fcinfo, .function = function, .arg = arg, .call = fcinfo->flinfo->fn_extra};
+    ScanVisitor visitor = {begin_scan, read_row, &reader};
+
+    site_start(&reader.call->site, function->name);
+    reader.query = build_query(&reader);
+    reader.side_count = reader.query.is_reference < 0 ? 1 : SIDE_COUNT;
+    reader.partition = (TablePartition){
+        .context = AllocSetContextCreate(context, "lof partition", ALLOCSET_DEFAULT_SIZES),
+        .site = &reader.call->site,
+        .source = &reader.sides[SIDE_SOURCE].rows,
+        .compared = &reader.sides[reader.side_count - 1].rows};
+    scan_query(reader.query.sql, &visitor, &reader.call->site);
+    if (reader.partition_values)
+        end_partition(&reader);
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(context);
+}

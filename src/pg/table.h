@@ -1,0 +1,53 @@
+/*
+ * The driver of functions that score a table. It reads one partition at a time, analyses it, and
+ * hands it to the function, so memory follows the largest partition rather than the table.
+ *
+ * Such a function has arguments named source, columns, key_columns, partition_by and reference,
+ * and any of the options.
+ */
+#ifndef LOF_PG_TABLE_H
+#define LOF_PG_TABLE_H
+
+#include "pg/compat.h"
+
+#include "pg/collect.h"
+#include "pg/keys.h"
+
+/* The rows that one relation has in a partition. */
+typedef struct TableRows {
+    Features *features;
+    Store *keys;
+    KeyFormat *key_format;
+    LofAnalysis *analysis;
+} TableRows;
+
+typedef struct TablePartition {
+    MemoryContext context; /* reset after the visit */
+    LofEnv *env;
+    CallSite *site;
+    NullableDatum label; /* text; NULL without partition_by */
+    TableRows *source;   /* never empty */
+    TableRows *compared; /* where the neighbours are: the reference, or else the source */
+    Store *data;         /* the source's readable columns, if the function wants them */
+} TablePartition;
+
+typedef struct TableFunction {
+    const char *name;
+    bool wants_grades;         /* for lof_row_detail() */
+    bool wants_reference_keys; /* for table_key() of the reference's rows */
+    bool wants_data;
+
+    /* Runs in the partition's context, in the order of partition_by. */
+    void (*visit)(TablePartition *partition, void *arg);
+} TableFunction;
+
+/* Uses the call's fn_extra. */
+void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg);
+
+/* Text in the current context. */
+static inline NullableDatum table_key(const TableRows *rows, int32 row)
+{
+    return key_text(rows->key_format, rows->keys, row);
+}
+
+#endif
