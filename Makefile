@@ -33,6 +33,7 @@ all install installcheck clean:
 endif
 
 $(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -Wno-vla
+src/pg/collect.o: override CFLAGS += -O3
 
 $(DATA_built): $(sort $(wildcard sql/install/*.sql)) sql/install
 	cat $(filter %.sql,$^) >$@

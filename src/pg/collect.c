@@ -92,55 +92,43 @@ static void set_width(Features *features, int field, int32 first_column, int32 w
     features->widths[field] = width;
 }
 
-static void accept_shape(Features *features, int field, int32 first_column, const Vector *vector)
+static void accept_shape(Features *features, int field, int32 first_column, int dimensions,
+                         int length)
 {
     const char *name = features->type->fields[field].name;
 
-    if (vector->dimensions != 1)
+    if (dimensions != 1)
         ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-                vector->dimensions == 0 ? errmsg("array of features is empty")
-                                        : errmsg("array of features is nested"),
+                dimensions == 0 ? errmsg("array of features is empty")
+                                : errmsg("array of features is nested"),
                 errdetail("The array is in %s.", place(features, name, 0)),
                 errhint("Pass a one-dimensional array for each row, or NULL if it is missing."));
     if (features->widths[field] != 0)
         ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
                 errmsg("arrays of features differ in length"),
-                errdetail("The length is %d in %s, but %d in earlier rows.", vector->length,
+                errdetail("The length is %d in %s, but %d in earlier rows.", length,
                           place(features, name, 0), features->widths[field]),
                 errhint("Give every row the same features, with NULL for a missing one."));
-    set_width(features, field, first_column, vector->length);
+    set_width(features, field, first_column, length);
 }
 
-static void read_array(Features *features, int field, int32 first_column, Datum array)
+static pg_attribute_always_inline void read_field(Features *features, int index, int32 column,
+                                                  NullableDatum datum)
 {
-    Vector vector = vector_open(array);
+    const Field *field = &features->type->fields[index];
 
-    if (unlikely(vector.dimensions != 1 || vector.length != features->widths[field]))
-        accept_shape(features, field, first_column, &vector);
-    vector_read(&vector, features->type->fields[field].number, last_row(features) + first_column);
-}
+    if (unlikely(field->cast && !datum.isnull))
+        datum = field_cast(features->type, field, datum.value);
+    if (unlikely(datum.isnull)) {
+        fill_missing(last_row(features) + column, Max(features->widths[index], 1));
+    } else if (field->is_array) {
+        Vector vector = vector_open(datum.value);
 
-static void read_fields(Features *features, const Datum *values, const bool *nulls)
-{
-    const FeatureType *type = features->type;
-    int32 column = 0;
-
-    if (unlikely(!features->widths))
-        lay_out_fields(features);
-    for (int i = 0; i < type->count; i++) {
-        const Field *field = &type->fields[i];
-        Datum value = values[field->position];
-        bool isnull = nulls[field->position];
-
-        if (field->cast && !isnull)
-            value = field_cast(type, field, value, &isnull);
-        if (isnull)
-            fill_missing(last_row(features) + column, Max(features->widths[i], 1));
-        else if (field->is_array)
-            read_array(features, i, column, value);
-        else
-            last_row(features)[column] = field->number->read(value);
-        column += Max(features->widths[i], 1);
+        if (unlikely(vector.dimensions != 1 || vector.length != features->widths[index]))
+            accept_shape(features, index, column, vector.dimensions, vector.length);
+        vector_read(vector, field->number, last_row(features) + column);
+    } else {
+        last_row(features)[column] = field->number->read(datum.value);
     }
 }
 
@@ -151,7 +139,7 @@ static void refuse_missing(const char *detail)
             errhint("Filter such rows out, or set missing to 'skip' or 'median'."));
 }
 
-static void check_non_finite(Features *features, int32 column, double value)
+static void check_value(Features *features, int32 column, double value)
 {
     if (isinf(value))
         ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
@@ -159,7 +147,7 @@ static void check_non_finite(Features *features, int32 column, double value)
                 errdetail("The value in %s is infinite, or too large for double precision.",
                           place_of_column(features, column)),
                 errhint("Filter such rows out, or replace the value with NULL."));
-    if (features->options.missing == LOF_MISSING_ERROR)
+    if (isnan(value) && features->options.missing == LOF_MISSING_ERROR)
         refuse_missing(
             psprintf("The value in %s is NULL or NaN.", place_of_column(features, column)));
 }
@@ -194,16 +182,32 @@ static inline void begin_row(Features *features)
     check_row_count((int64) features->rows.count + 1);
     buffer_extend(&features->matrix, features->rows.dims * sizeof(double));
     features->rows.count++;
+    if (unlikely(!features->widths) && features->type->count > 0)
+        lay_out_fields(features);
 }
 
-static inline void check_row(Features *features)
+/* Without branches, so that it is vectorised: only an exponent of all ones carries into the sign.
+ */
+static inline bool all_finite(const double *values, int32 count)
+{
+    const uint64 exponent_one = UINT64CONST(1) << 52;
+    uint64 carries = 0;
+
+    for (int32 i = 0; i < count; i++) {
+        uint64 bits;
+
+        memcpy(&bits, &values[i], sizeof(bits));
+        carries |= (bits & PG_INT64_MAX) + exponent_one;
+    }
+    return carries <= PG_INT64_MAX;
+}
+
+static pg_noinline void check_closely(Features *features, const double *row)
 {
     const LofOptions *options = &features->options;
-    const double *row = last_row(features);
 
     for (int32 i = 0; i < features->rows.dims; i++)
-        if (unlikely(!isfinite(row[i])))
-            check_non_finite(features, i, row[i]);
+        check_value(features, i, row[i]);
     if (options->metric == LOF_HAVERSINE)
         check_position(features, row);
     if (options->metric == LOF_COSINE && options->missing == LOF_MISSING_ERROR &&
@@ -211,27 +215,46 @@ static inline void check_row(Features *features)
         check_direction(features, row);
 }
 
+static inline void end_row(Features *features)
+{
+    const double *row = last_row(features);
+
+    if (unlikely(!all_finite(row, features->rows.dims) ||
+                 features->options.metric == LOF_HAVERSINE ||
+                 features->options.missing == LOF_MISSING_ERROR))
+        check_closely(features, row);
+}
+
 void features_add_columns(Features *features, const Datum *values, const bool *nulls)
 {
+    const FeatureType *type = features->type;
+    int32 column = 0;
+
     begin_row(features);
-    read_fields(features, values, nulls);
-    check_row(features);
+    for (int i = 0; i < type->count; i++) {
+        int position = type->fields[i].position;
+
+        read_field(features, i, column, (NullableDatum){values[position], nulls[position]});
+        column += Max(features->widths[i], 1);
+    }
+    end_row(features);
 }
 
 void features_add(Features *features, Datum value, bool isnull)
 {
     FeatureType *type = features->type;
 
-    if (!type->is_row) {
-        features_add_columns(features, &value, &isnull);
-    } else if (!isnull) {
+    if (type->is_row && !isnull) {
         feature_type_split(type, value);
         features_add_columns(features, type->values, type->nulls);
-    } else {
-        begin_row(features);
-        fill_missing(last_row(features), features->rows.dims);
-        check_row(features);
+        return;
     }
+    begin_row(features);
+    if (isnull)
+        fill_missing(last_row(features), features->rows.dims);
+    else
+        read_field(features, 0, 0, (NullableDatum){.value = value});
+    end_row(features);
 }
 
 static void refuse_mismatch(const char *what, int32 count, int32 reference_count)

@@ -188,9 +188,12 @@ void feature_type_split(FeatureType *type, Datum row)
     heap_deform_tuple(&tuple, type->descriptor, type->values, type->nulls);
 }
 
-Datum field_cast(const FeatureType *type, const Field *field, Datum value, bool *isnull)
+NullableDatum field_cast(const FeatureType *type, const Field *field, Datum value)
 {
+    NullableDatum result;
+
     type->cast_context->caseValue_datum = value;
     type->cast_context->caseValue_isNull = false;
-    return ExecEvalExpr(field->cast, type->cast_context, isnull);
+    result.value = ExecEvalExpr(field->cast, type->cast_context, &result.isnull);
+    return result;
 }

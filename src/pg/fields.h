@@ -43,7 +43,7 @@ FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions,
 void feature_type_split(FeatureType *type, Datum row);
 
 /* Applies the field's cast, in the current context. */
-Datum field_cast(const FeatureType *type, const Field *field, Datum value, bool *isnull);
+NullableDatum field_cast(const FeatureType *type, const Field *field, Datum value);
 
 /* Whether a column of this type is a number, money or a vector. */
 bool type_is_quantity(Oid type);

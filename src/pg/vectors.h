@@ -4,6 +4,7 @@
 
 #include "pg/compat.h"
 
+#include "catalog/pg_type.h"
 #include "utils/array.h"
 
 #include "pg/numbers.h"
@@ -15,10 +16,59 @@ typedef struct Vector {
     int length;           /* along the first dimension */
 } Vector;
 
+/* A word of an array's header, by its offset in the usual form with a four-byte length. */
+static inline int32 array_header_word(const struct varlena *array, size_t offset)
+{
+    int32 word;
+
+    memcpy(&word, VARDATA_ANY(array) + offset - VARHDRSZ, sizeof(word));
+    return word;
+}
+
 /* Fetches and decompresses the array if need be, in the current context. */
-Vector vector_open(Datum array);
+static inline Vector vector_open(Datum datum)
+{
+    struct varlena *array = (struct varlena *) DatumGetPointer(datum);
+
+    if (VARATT_IS_EXTERNAL(array) || VARATT_IS_COMPRESSED(array))
+        array = PG_DETOAST_DATUM_PACKED(datum);
+
+    Vector vector = {.array = array,
+                     .dimensions = array_header_word(array, offsetof(ArrayType, ndim))};
+
+    if (vector.dimensions > 0)
+        vector.length = array_header_word(array, sizeof(ArrayType));
+    if (vector.dimensions == 1 && array_header_word(array, offsetof(ArrayType, dataoffset)) == 0)
+        vector.elements = VARDATA_ANY(array) + ARR_OVERHEAD_NONULLS(1) - VARHDRSZ;
+    return vector;
+}
+
+/* The general case of vector_read(). */
+void vector_read_each(Vector vector, const NumberType *type, double *values);
+
+#define WIDEN_ELEMENTS(ctype)                                                                      \
+    for (int i = 0; i < vector.length; i++) {                                                      \
+        ctype element;                                                                             \
+        memcpy(&element, vector.elements + i * sizeof(ctype), sizeof(ctype));                      \
+        values[i] = (double) element;                                                              \
+    }
 
 /* Writes the elements of a one-dimensional array, with NaN for NULL. */
-void vector_read(const Vector *vector, const NumberType *type, double *values);
+static inline void vector_read(Vector vector, const NumberType *type, double *values)
+{
+    switch (vector.elements ? type->oid : InvalidOid) {
+    case FLOAT8OID:
+        WIDEN_ELEMENTS(float8);
+        break;
+    case FLOAT4OID:
+        WIDEN_ELEMENTS(float4);
+        break;
+    case INT4OID:
+        WIDEN_ELEMENTS(int32);
+        break;
+    default:
+        vector_read_each(vector, type, values);
+    }
+}
 
 #endif
