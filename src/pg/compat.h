@@ -29,7 +29,7 @@
         return &record;                                                                            \
     }                                                                                              \
     extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS)
-extern PGDLLEXPORT void _PG_init(void);
+extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
 #if PG_VERSION_NUM < 170000

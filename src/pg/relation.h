@@ -7,7 +7,7 @@
 #include "utils/rel.h"
 
 /* Opens and locks anything that has rows, if the caller may read at least one of its columns. */
-Relation relation_open_readable(Oid relation);
+Relation relation_open_readable(Oid oid);
 
 /* Schema-qualified and quoted, for a query. */
 char *relation_sql_name(Relation relation);
