@@ -17,7 +17,7 @@ deps:
 	@$(NEED) server
 
 demo: deps
-	@$(CLUSTER_RUN) psql -Xq -v ON_ERROR_STOP=1 -P pager=off -f test/demo/demo.sql
+	@$(CLUSTER_RUN) psql -Xq -v ON_ERROR_STOP=1 -P pager=off <test/demo/demo.sql
 
 # Tests
 

@@ -9,19 +9,17 @@ import numpy as np
 import psycopg
 from scipy.special import erf, erfinv
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import NearestNeighbors
 
 import peers
 import verify
 import workloads
 from database import Database
+from timing import THREADS
 
 ELKI_TOLERANCE = 1e-4
 SCIKIT_LEARN_TOLERANCE = 1e-7
 BAGGING = {"feature_bagging_sum": "sum", "feature_bagging_breadth": "breadth_first"}
-
-
-def report(passed, description):
-    print("ok" if passed else "not ok", "-", description, flush=True)
 
 
 def elki_call(case):
@@ -41,43 +39,53 @@ def as_elki_loop(scores):
 
 
 def check_elki(database, folder, case):
+    """Whether the case passes, and a description."""
     data = np.loadtxt(folder / case["file"], delimiter=",", skiprows=1)
     table = database.table(workloads.Workload(case["file"], lambda: data[:, 1:-1]))
     name = f"ELKI's {case['method']}"
     try:
         (scores,) = database.columns(elki_call(case), table)
     except psycopg.Error as error:
-        report(False, f"{name}: {error.diag.message_primary}")
-        return
+        return False, f"{name}: {error.diag.message_primary}"
     if case["method"] == "loop":
         scores = as_elki_loop(scores)
     score, auc = scores[int(case["object_id"]) - 1], roc_auc_score(data[:, -1], scores)
     expected = float(case["score"]), float(case["auc"])
-    report(
+    return (
         np.allclose((score, auc), expected, 0, ELKI_TOLERANCE),
         f"{name}: score {score:.6f} for {expected[0]:.6f}, AUC {auc:.6f} for {expected[1]:.6f}",
     )
 
 
-def has_ties(database, workload):
-    """Whether any row has a tie at its k-distance, or more than k copies."""
-    table = database.table(workload)
-    fields = "(r).neighbors", "(r).copies"
-    neighbors, copies = database.columns("lof_detail(features, 20) OVER ()", table, fields)
-    return (neighbors != workload.k).any() or (copies >= workload.k).any()
+def has_ties(workload):
+    """Whether any row has a tie at its k-distance, or k copies."""
+    search = NearestNeighbors(n_neighbors=workload.k + 1, n_jobs=THREADS).fit(workload.rows)
+    kth, next_one = search.kneighbors()[0][:, -2:].T
+    return ((next_one <= kth * verify.TIE) | (kth == 0)).any()
 
 
 def check_adbench(database, path):
     workload = workloads.adbench(path)
-    scores = verify.checked_scores(database, workload)
-    auc = roc_auc_score(np.load(path)["y"], scores)
-    report(
-        True, f"{workload.name}: {len(scores)} finite scores, fifty by brute force; AUC {auc:.3f}"
-    )
-    if has_ties(database, workload):
+    try:
+        scores = verify.checked_scores(database, workload)
+    except verify.WrongScore as error:
+        yield False, error
         return
-    error = np.abs(scores / peers.scikit_learn(workload.rows, workload.k, "euclidean") - 1).max()
-    report(error <= SCIKIT_LEARN_TOLERANCE, f"{workload.name}: scikit-learn within {error:.1e}")
+    auc = roc_auc_score(np.load(path)["y"], scores)
+    yield True, f"{workload.name}: {len(scores)} finite scores, fifty by brute force; AUC {auc:.3f}"
+    if not has_ties(workload):
+        theirs = peers.scikit_learn(workload.rows, workload.k, workload.metric)
+        error = np.abs(scores / theirs - 1).max()
+        yield error <= SCIKIT_LEARN_TOLERANCE, f"{workload.name}: scikit-learn within {error:.1e}"
+
+
+def checks(elki, adbench_paths):
+    database = Database()
+    if elki:
+        for case in csv.DictReader((elki / "expected.csv").read_text().splitlines()):
+            yield check_elki(database, elki, case)
+    for path in adbench_paths:
+        yield from check_adbench(database, path)
 
 
 def main():
@@ -89,12 +97,12 @@ def main():
     if not (paths if arguments.data else arguments.elki):
         parser.error("give DATA=folder, with .npz files in it, or ELKI=folder, or both")
 
-    database = Database()
-    if arguments.elki:
-        for case in csv.DictReader((arguments.elki / "expected.csv").read_text().splitlines()):
-            check_elki(database, arguments.elki, case)
-    for path in paths:
-        check_adbench(database, path)
+    results = []
+    for passed, description in checks(arguments.elki, paths):
+        print("ok" if passed else "not ok", "-", description, flush=True)
+        results.append(bool(passed))
+    print(f"{results.count(True)} passed, {results.count(False)} failed")
+    raise SystemExit(not all(results))
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ class Bench:
         scores = verify.checked_scores(self.database, workload)
         share = verify.agreement(scores, self.best_peer(workload).scores)
         if share < 0.99 and not workload.ties:
-            raise SystemExit(f"{workload.name}: the fastest peer agrees on {share:.1%} of the rows")
+            raise verify.WrongScore(f"{workload.name}: the fastest peer agrees on only {share:.1%}")
         return share
 
 

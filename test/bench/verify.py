@@ -9,6 +9,10 @@ TIE = 1 + 1e-10
 TOLERANCE = 1e-7
 
 
+class WrongScore(Exception):
+    pass
+
+
 def distances_from(rows, row, metric):
     distances = cdist(rows[row : row + 1], rows, "euclidean")[0]
     distances[row] = np.inf
@@ -33,9 +37,9 @@ def checked_scores(database, workload):
     fields = "(r).score", "(r).k_distance", "(r).lrd"
     detail = database.columns(f"lof_detail({workload.arguments}) OVER ()", table, fields)
     if len(scores) != len(workload.rows) or not np.isfinite(scores).all():
-        raise SystemExit(f"{workload.name}: a score is missing or not finite")
+        raise WrongScore(f"{workload.name}: a score is missing or not finite")
     if not np.allclose(scores, detail[0], 1e-9, 0):
-        raise SystemExit(f"{workload.name}: lof() and lof_detail() differ")
+        raise WrongScore(f"{workload.name}: lof() and lof_detail() differ")
 
     rows = workload.rows.astype(np.float64)
     if workload.metric == "cosine":
@@ -43,7 +47,7 @@ def checked_scores(database, workload):
     sample = np.random.default_rng(0).integers(len(rows), size=40)
     for row in [*np.argsort(scores)[-10:], *sample]:
         if not row_is_right(distances_from(rows, row, workload.metric), row, workload.k, *detail):
-            raise SystemExit(f"{workload.name}: row {row} differs from brute force")
+            raise WrongScore(f"{workload.name}: row {row} differs from brute force")
     return scores
 
 

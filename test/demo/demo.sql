@@ -1,21 +1,18 @@
-\set ECHO none
 CREATE EXTENSION lof;
-\ir payments.sql
+\i test/demo/payments.sql
+\set ECHO queries
 
-\set ECHO all
--- 20,005 card payments. Five are planted outliers, whose values are ordinary one by one.
+\echo '\n-- 20,005 card payments. Five are planted outliers, whose values are ordinary one by one.\n'
 SELECT merchant, count(*), min(amount), max(amount), round(avg(fee), 2) AS mean_fee,
        round(avg(items)) AS mean_items, round(avg(km_from_home)) AS mean_km
 FROM payments GROUP BY merchant ORDER BY merchant;
 
--- A score for each row. Near 1 is ordinary; the higher, the odder.
+\echo '-- A score for each row. Near 1 is ordinary; the higher, the odder.\n'
 SELECT id, merchant, amount, fee, items, km_from_home,
        round((lof((amount, fee, items, km_from_home)) OVER ())::numeric, 2) AS score, planted
 FROM payments ORDER BY score DESC LIMIT 8;
 
--- The same from the table's name alone, with each merchant's payments scored on their own.
-SELECT partition, key, round(score::numeric, 2) AS score, round(probability::numeric, 3) AS probability,
-       planted
+\echo '-- From the name of the table, with each kind of merchant scored on its own.\n'
+SELECT partition, rank, key, round(score::numeric, 2) AS score, planted
 FROM lof_table('payments', partition_by => 'merchant') JOIN payments ON id = key::int
-WHERE score > 2.5 ORDER BY score DESC;
-\set ECHO none
+WHERE rank <= 2 ORDER BY partition, rank;
