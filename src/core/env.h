@@ -59,8 +59,11 @@ typedef struct LofHost {
 
 typedef struct LofEnv {
     LofHost host;
+    const struct LofKernel *kernel;
     _Atomic LofStatus status;
-    const char *phase; /* what the core is doing, as in "finding neighbours" */
+    const char *phase;    /* what the core is doing, as in "finding neighbours" */
+    double progress;      /* how much of that is done */
+    struct LofCrew *crew; /* the threads at work, if any */
     struct LofBlock *blocks;
     pthread_mutex_t blocks_lock;
 } LofEnv;

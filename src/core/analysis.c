@@ -1,0 +1,149 @@
+#include "copies.h"
+#include "noise.h"
+#include "parallel.h"
+#include "pipeline.h"
+
+static void count_rows(LofAnalysis *analysis)
+{
+    LofCounts counts = {0};
+    for (int32_t row = 0; row < analysis->rows.count; row++) {
+        counts.filled += analysis->status[row] == LOF_ROW_FILLED;
+        counts.missing += analysis->status[row] == LOF_ROW_MISSING;
+    }
+    counts.usable = analysis->rows.count - counts.missing;
+    counts.too_few = analysis->reference == analysis ? counts.usable < analysis->options.k_max + 2
+                                                     : analysis->reference->counts.too_few;
+    analysis->counts = counts;
+}
+
+static bool has_rows_to_score(LofAnalysis *analysis)
+{
+    count_rows(analysis);
+    return analysis->counts.usable > 0 && !analysis->counts.too_few;
+}
+
+static bool find_neighbors(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
+                           int32_t *leaders)
+{
+    const LofAnalysis *reference = analysis->reference;
+    lof_begin_phase(env, "indexing");
+    if (!lof_places_build(env, &analysis->places, &reference->space.geometry, embedded->rows.values,
+                          leaders, embedded->rows.count))
+        return false;
+    if (reference == analysis && !lof_index_build(env, &analysis->index, &analysis->places.tree))
+        return false;
+    analysis->search = lof_search_for(&reference->index, &reference->places, &analysis->places,
+                                      analysis->options.k_max, reference->space.varying);
+    return lof_hoods_find(env, &analysis->hoods, &analysis->search.source, &analysis->options);
+}
+
+static bool score_rows(LofEnv *env, LofAnalysis *analysis)
+{
+    const LofAnalysis *reference = analysis->reference;
+    const LofRows *rows = &analysis->rows;
+    bool is_own = reference == analysis;
+    const double *values =
+        is_own ? lof_space_fit(env, &analysis->space, rows, analysis->status, &analysis->options)
+               : lof_space_embed(env, &reference->space, rows, analysis->status);
+    if (!values || !has_rows_to_score(analysis))
+        return lof_ok(env);
+
+    LofColumns embedded = {{values, rows->count, reference->space.geometry.width},
+                           analysis->status};
+    int32_t *leaders = lof_first_copies(env, &embedded);
+    while (leaders && find_neighbors(env, analysis, &embedded, leaders) && is_own) {
+        leaders = lof_merge_noise(env, &analysis->places, &analysis->hoods, &embedded);
+        if (leaders) {
+            lof_hoods_free(env, &analysis->hoods);
+            lof_index_free(env, &analysis->index);
+            lof_places_free(env, &analysis->places);
+        }
+    }
+    return lof_ok(env) &&
+           lof_scores_compute(env, &analysis->scores, &analysis->hoods, analysis->places.weights,
+                              is_own ? NULL : &reference->scores.fitted);
+}
+
+static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *options,
+                            const LofAnalysis *reference)
+{
+    lof_begin_phase(env, "preparing rows");
+    LofAnalysis *analysis = LOF_NEW(env, LofAnalysis, 1);
+    uint8_t *status = lof_classify_rows(env, rows, options);
+    if (!lof_ok(env))
+        return NULL;
+    *analysis = (LofAnalysis){.options = *options,
+                              .rows = *rows,
+                              .status = status,
+                              .reference = reference ? reference : analysis};
+    return !has_rows_to_score(analysis) || score_rows(env, analysis) ? analysis : NULL;
+}
+
+LofAnalysis *lof_analyse(LofEnv *env, const LofRows *rows, const LofOptions *options)
+{
+    return analyse(env, rows, options, NULL);
+}
+
+LofAnalysis *lof_analyse_against(LofEnv *env, const LofAnalysis *reference, const LofRows *rows)
+{
+    return analyse(env, rows, &reference->options, reference);
+}
+
+LofCounts lof_counts(const LofAnalysis *analysis)
+{
+    return analysis->counts;
+}
+
+typedef struct RowScores {
+    const LofAnalysis *analysis;
+    double *scores;
+} RowScores;
+
+static void copy_scores(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const RowScores *job = argument;
+    for (int32_t row = (int32_t) begin; row < end; row++) {
+        int32_t point = lof_row_point(job->analysis, row);
+        job->scores[row] = point < 0 ? NAN : job->analysis->scores.scores[point];
+    }
+}
+
+bool lof_row_scores(LofEnv *env, const LofAnalysis *analysis, double *scores)
+{
+    RowScores job = {.analysis = analysis};
+    job.scores = scores;
+    return lof_parallel(env, analysis->rows.count, 2, copy_scores, &job);
+}
+
+bool lof_grade(LofEnv *env, LofAnalysis *analysis)
+{
+    const LofAnalysis *reference = analysis->reference;
+    if (reference != analysis)
+        analysis->grades.standard = reference->grades.standard;
+    else if (!analysis->scores.scores)
+        analysis->grades.standard.cut =
+            analysis->options.contamination > 0 ? INFINITY : analysis->options.threshold * LOF_TIE;
+    if (!analysis->scores.scores || analysis->grades.ranks)
+        return lof_ok(env);
+    return lof_grades_compute(env, &analysis->grades, &analysis->hoods, &analysis->scores,
+                              analysis->places.weights,
+                              reference == analysis ? NULL : &reference->grades.standard);
+}
+
+LofDetail lof_row_detail(const LofAnalysis *analysis, int32_t row)
+{
+    LofRowStatus status = analysis->status[row];
+    int32_t point = lof_row_point(analysis, row);
+    if (point < 0)
+        return (LofDetail){.status = status == LOF_ROW_MISSING ? status : LOF_ROW_TOO_FEW};
+    LofDetail detail =
+        lof_query_detail(&analysis->hoods, &analysis->scores, &analysis->grades, point);
+    detail.status = status;
+    return detail;
+}
+
+double lof_cut(const LofAnalysis *analysis)
+{
+    return analysis->grades.standard.cut;
+}

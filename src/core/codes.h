@@ -1,0 +1,73 @@
+/*
+ * Points coded as small integers, and the bound that keeps the dense filter exact.
+ *
+ * A point y, in the index's frame, is coded as c = step * integers. Its `error` is at least
+ *
+ *      |y - c|  +  0x1.8p-11 * |c|  +  the rounding of y itself to float32.
+ *
+ * The integers' dot product is exact: bytes cannot overflow in LOF_MAX_DIMS terms, and a 16-bit
+ * code is at most 46340 long, so that Cauchy-Schwarz keeps every partial sum in 31 bits. The kernel
+ * finds K = |a|^2 + |b|^2 - 2 a.b in float32, with at most eight roundings' worth of error,
+ * 2^-21 (|a|^2 + |b|^2). The root of that is below 0x1.7p-11 (|a| + |b|): the middle term, which
+ * leaves room for the last few roundings. By the triangle inequality, the true distance is then
+ * within error(a) + error(b) of sqrt(K).
+ */
+#ifndef LOF_CODES_H
+#define LOF_CODES_H
+
+#include "frame.h"
+
+#define LOF_PANEL 64 /* points compared with as many others in one call of the kernel */
+#define LOF_STRIP 16 /* points whose words are interleaved */
+
+/*
+ * A point longer than this is left uncoded, and matches nothing. It is no neighbour of a query
+ * whose length and radius are each within a quarter of this.
+ */
+#define LOF_CODE_RANGE 0x1p40F
+
+typedef struct LofCodes {
+    int bits; /* 8 or 16 */
+    int32_t count;
+    int32_t word_count; /* in one code */
+    int32_t *words;
+
+    /* For each point, up to a whole panel: */
+    float *steps;
+    float *squares; /* of the code's length; NaN if there is no code */
+    float *errors;
+    int32_t *offsets; /* -128 times the sum of the integers */
+} LofCodes;
+
+typedef struct LofPanelPair {
+    _Alignas(64) float keys[LOF_PANEL * LOF_PANEL]; /* K less the row's square, row by row */
+    uint16_t marked[LOF_PANEL * LOF_PANEL];         /* keys within either point's radius */
+    int32_t marked_count;
+
+    const LofCodes *rows;
+    const LofCodes *columns;
+    int32_t first_row;
+    int32_t first_column;
+    const float *row_radii; /* from the first row on; -Infinity wants nothing */
+    const float *column_radii;
+    bool is_diagonal; /* the same points twice: mark each pair once */
+} LofPanelPair;
+
+/* Codes `count` of the points, evenly spread: all of them, or a sample. */
+bool lof_codes_build(LofEnv *env, LofCodes *codes, const LofFrame *frame, const LofPoints *points,
+                     int32_t count, int bits);
+void lof_codes_free(LofEnv *env, LofCodes *codes);
+
+static inline int32_t lof_code_word_count(int32_t dims, int bits)
+{
+    return (int32_t) lof_divide_up(dims, 32 / bits);
+}
+
+/* A point's first word. The others follow at intervals of LOF_STRIP. */
+static inline int32_t *lof_code_words(const LofCodes *codes, int32_t point)
+{
+    uint32_t place = (uint32_t) point % LOF_STRIP;
+    return codes->words + (size_t) (point - place) * codes->word_count + place;
+}
+
+#endif

@@ -1,0 +1,74 @@
+#include "frame.h"
+
+#include "order.h"
+#include "parallel.h"
+
+#define MAX_SAMPLES 63
+#define UNDERFLOW 0x1p-60 /* more than all the squares lost below float32's range add up to */
+
+static const double *sampled_point(const LofPoints *points, int32_t i, int32_t samples)
+{
+    return lof_point(points, lof_sample_position(i, samples, points->count));
+}
+
+/* The power of two that brings the median sampled point to about 1 from the centre. */
+static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
+                           const double *centre, int32_t samples)
+{
+    LofGeometry largest_gap = *geometry;
+    largest_gap.norm = LOF_NORM_MAX;
+    double gaps[MAX_SAMPLES];
+    for (int32_t i = 0; i < samples; i++)
+        gaps[i] = lof_careful_norm(&largest_gap, sampled_point(points, i, samples), centre);
+    double gap = lof_select(env, gaps, samples, samples / 2);
+    return gap >= DBL_MIN ? ldexp(1, -ilogb(gap)) : 1;
+}
+
+bool lof_frame_fit(LofEnv *env, LofFrame *frame, const LofGeometry *geometry,
+                   const LofPoints *points)
+{
+    int32_t dims = geometry->dims;
+    double *factors = LOF_NEW(env, double, 2 * (size_t) dims);
+    if (!factors)
+        return false;
+    double *centre = factors + dims;
+    int32_t samples = LOF_CLAMP(points->count / 16, 5, MAX_SAMPLES);
+    int64_t spent = 0;
+    for (int32_t j = 0; j < dims; j++) {
+        double values[MAX_SAMPLES];
+        for (int32_t i = 0; i < samples; i++)
+            values[i] = sampled_point(points, i, samples)[j];
+        centre[j] = lof_select(env, values, samples, samples / 2);
+        if (!lof_pace(env, &spent, 10 * (int64_t) samples))
+            return false;
+    }
+
+    double scale = choose_scale(env, geometry, points, centre, samples);
+    for (int32_t j = 0; j < dims; j++) {
+        /* A factor that lost digits would distort the metric. */
+        if (geometry->weights[j] > 0 && !isnormal(geometry->weights[j] * scale))
+            scale = 1;
+    }
+    double total = 0;
+    for (int32_t j = 0; j < dims; j++) {
+        factors[j] = geometry->weights[j] * scale;
+        total += factors[j];
+    }
+    /* Halving a subnormal value moves it by far less than DBL_MIN. */
+    double slack = UNDERFLOW + total * DBL_MIN + geometry->slack * scale;
+    *frame = (LofFrame){dims, centre, factors, scale, slack};
+    return lof_ok(env);
+}
+
+void lof_frame_free(LofEnv *env, LofFrame *frame)
+{
+    lof_free(env, frame->factors);
+}
+
+LofFilter lof_filter_for(const LofGeometry *geometry)
+{
+    double relative = (geometry->dims + 8) * 0x1p-24 + (geometry->norm == LOF_NORM_P ? 3e-5 : 0);
+    return (LofFilter){.squares = geometry->norm == LOF_NORM_2,
+                       .p = (float) LOF_MIN(geometry->p, 1e30),
+                       .widening = (float) (1 + 3 * relative)};
+}

@@ -1,0 +1,44 @@
+#include "geometry.h"
+
+#include "globe.h"
+#include "kernel.h"
+#include "numbers.h"
+
+static double weighted_gap(double a, double b, double weight)
+{
+    double gap = fabs(a - b);
+    return gap <= DBL_MAX ? gap * weight : fabs(a / 2 - b / 2) * weight * 2;
+}
+
+double lof_careful_norm(const LofGeometry *geometry, const double *a, const double *b)
+{
+    double largest = 0;
+    for (int32_t j = 0; j < geometry->dims; j++) {
+        double gap = weighted_gap(a[j], b[j], geometry->weights[j]);
+        largest = LOF_MAX(gap, largest);
+    }
+    if (largest == 0 || largest >= DBL_MAX || geometry->norm == LOF_NORM_MAX)
+        return lof_saturate(largest);
+
+    bool squares = geometry->norm == LOF_NORM_2;
+    double sum = 0;
+    for (int32_t j = 0; j < geometry->dims; j++) {
+        double share = weighted_gap(a[j], b[j], geometry->weights[j]) / largest;
+        sum += squares || share == 1 ? share * share : pow(share, geometry->p);
+    }
+    return lof_saturate(largest * (squares ? sqrt(sum) : pow(sum, 1 / geometry->p)));
+}
+
+void lof_measure(const LofKernel *kernel, const LofGeometry *geometry, const double *query,
+                 const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
+{
+    if (geometry->form == LOF_FORM_ARC) {
+        lof_globe_distances(query, points, ids, count, distances);
+        return;
+    }
+    kernel->norms(geometry, query, points, ids, count, distances);
+    if (geometry->form == LOF_FORM_HALF_SQUARE) {
+        for (int32_t i = 0; i < count; i++)
+            distances[i] = distances[i] * distances[i] / 2;
+    }
+}

@@ -1,0 +1,115 @@
+#include "group.h"
+
+#include "kernel.h"
+#include "list.h"
+
+/* One more leaf can arrive before a limit is seen. */
+#define OVERRUN (LOF_LEAF + LOF_PADDING)
+
+/* A frame serves a query while its error is below this share of the neighbours' distance. */
+#define TOLERATED_ERROR (1.0F / 64)
+
+LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, int size)
+{
+    const LofGeometry *geometry = index->tree->geometry;
+    size_t dims = geometry->dims;
+    int32_t capacity = lof_next_tightening(lof_next_tightening(needed)) + LOF_LEAF;
+    size_t stride = (size_t) capacity + OVERRUN;
+    LofGroup *group = LOF_NEW(env, LofGroup, 1);
+    float *floats = LOF_NEW(env, float, dims *(2 * LOF_LEAF + 2 + size) + stride * size);
+    int32_t *ids = LOF_NEW(env, int32_t, stride * size);
+    if (!lof_ok(env))
+        return NULL;
+
+    int64_t axis_cost = geometry->norm == LOF_NORM_P ? 20 : 1;
+    *group = (LofGroup){.env = env,
+                        .index = index,
+                        .filter = lof_filter_for(geometry),
+                        .needed = needed,
+                        .budget = INT64_MAX,
+                        .scan_cost = 4 + axis_cost * geometry->dims,
+                        .columns = floats,
+                        .shared_ids = ids};
+    group->block = group->columns + dims * LOF_LEAF;
+    group->box = group->block + dims * LOF_LEAF;
+    group->rows = group->box + 2 * dims;
+    group->shared_keys = group->rows + dims * size;
+    for (size_t i = 0; i < dims * LOF_LEAF; i++)
+        group->columns[i] = 0;
+    for (int number = 0; number < size; number++)
+        group->lanes[number] = (LofLane){.keys = group->shared_keys + number * stride,
+                                         .ids = ids + number * stride,
+                                         .capacity = capacity};
+    return group;
+}
+
+void lof_group_free(LofGroup *group)
+{
+    if (!group)
+        return;
+    for (int number = 0; number < LOF_LEAF; number++) {
+        if (group->lanes[number].has_grown) {
+            lof_free(group->env, group->lanes[number].keys);
+            lof_free(group->env, group->lanes[number].ids);
+        }
+    }
+    lof_free(group->env, group->columns);
+    lof_free(group->env, group->shared_ids);
+    lof_free(group->env, group);
+}
+
+static bool grow(LofEnv *env, LofLane *lane)
+{
+    int32_t capacity = lof_next_tightening(lof_next_tightening(lane->limit));
+    float *keys = LOF_NEW(env, float, (size_t) capacity + OVERRUN);
+    int32_t *ids = LOF_NEW(env, int32_t, (size_t) capacity + OVERRUN);
+    if (!lof_ok(env))
+        return false;
+    for (int32_t i = 0; i < lane->count; i++) {
+        keys[i] = lane->keys[i];
+        ids[i] = lane->ids[i];
+    }
+    if (lane->has_grown) {
+        lof_free(env, lane->keys);
+        lof_free(env, lane->ids);
+    }
+    lane->keys = keys;
+    lane->ids = ids;
+    lane->capacity = capacity;
+    lane->has_grown = true;
+    return true;
+}
+
+void lof_group_make_room(LofGroup *group, int number)
+{
+    LofLane *lane = &group->lanes[number];
+    float distance = group->filter.squares ? sqrtf(lane->threshold) : lane->threshold;
+    if (lane->error > distance * TOLERATED_ERROR || !grow(group->env, lane))
+        group->live &= ~(UINT64_C(1) << number);
+}
+
+uint64_t lof_group_search(LofGroup *group, const LofFrame *frame, const double *const *queries,
+                          uint64_t lanes)
+{
+    size_t dims = frame->dims;
+    group->frame = frame;
+    group->live = 0;
+    while (lanes) {
+        int number = lof_pop_bit(&lanes);
+        float *row = group->rows + number * dims;
+        lof_frame_convert(frame, queries[number], row, 1);
+        for (size_t j = 0; j < dims; j++)
+            group->columns[j * LOF_LEAF + number] = row[j];
+
+        LofLane *lane = &group->lanes[number];
+        lane->count = 0;
+        lane->limit = group->needed;
+        lane->threshold = FLT_MAX;
+        lane->error = lof_frame_error(frame, row);
+        group->bounds[number] = FLT_MAX;
+        group->live |= (uint64_t) (lane->error <= FLT_MAX) << number;
+    }
+    if (group->live)
+        group->env->kernel->walk(group);
+    return group->live;
+}

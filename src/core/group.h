@@ -1,0 +1,70 @@
+/* Up to LOF_LEAF queries that go down the tree together, and the candidates that each collects. */
+#ifndef LOF_GROUP_H
+#define LOF_GROUP_H
+
+#include "index.h"
+
+typedef struct LofLane {
+    float *keys;
+    int32_t *ids;
+    int32_t count;
+    int32_t limit;    /* the count at which to tighten the threshold */
+    int32_t capacity; /* the highest limit that there is room for */
+    float threshold;  /* enough keys are within it; FLT_MAX until that is known */
+    float error;
+    bool has_grown; /* its arrays are then its own */
+} LofLane;
+
+typedef struct LofGroup {
+    LofEnv *env;
+    const LofIndex *index;
+    const LofFrame *frame;
+    LofFilter filter;
+    int32_t needed;
+    uint64_t live; /* the lanes that the filter can still serve */
+
+    /* Work done, in rough nanoseconds. A walk gives up past its budget. */
+    int64_t cost;
+    int64_t budget;
+    int64_t scan_cost;
+    int64_t unchecked_cost;
+
+    float *rows;    /* the queries, one after another */
+    float *columns; /* the same, as a block */
+    float *box;
+    float *block; /* a leaf in a frame other than the index's */
+    float *shared_keys;
+    int32_t *shared_ids;
+    _Alignas(64) float bounds[LOF_LEAF];
+    LofLane lanes[LOF_LEAF];
+} LofGroup;
+
+/* For up to `size` queries at a time, each of which needs its `needed` nearest points. */
+LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, int size);
+void lof_group_free(LofGroup *group);
+
+/*
+ * Searches for the `lanes` of `queries`, and returns those that the frame could serve. Each of them
+ * then holds every point that is as near as its needed-th nearest, ties included, and a few more.
+ */
+uint64_t lof_group_search(LofGroup *group, const LofFrame *frame, const double *const *queries,
+                          uint64_t lanes);
+
+/* For the kernel: grows a lane to its limit, or drops it if the frame is what keeps it full. */
+void lof_group_make_room(LofGroup *group, int number);
+
+static inline const float *lof_group_block(const LofGroup *group, const LofNode *leaf)
+{
+    if (group->frame == &group->index->frame)
+        return lof_index_block(group->index, leaf->leaf);
+    lof_fill_block(group->index->tree, leaf, group->frame, group->block);
+    return group->block;
+}
+
+/* When to tighten a shortlist that has just been cut to `count`. */
+static inline int32_t lof_next_tightening(int32_t count)
+{
+    return (int32_t) LOF_MIN((int64_t) count + count / 4 + 8, INT32_MAX - 2 * LOF_LEAF);
+}
+
+#endif

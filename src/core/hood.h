@@ -1,0 +1,46 @@
+/* One neighbourhood: which candidates belong to it, for each level (each k from k to k_max). */
+#ifndef LOF_HOOD_H
+#define LOF_HOOD_H
+
+#include "options.h"
+#include "source.h"
+
+typedef struct LofHood {
+    int32_t query;
+    int32_t own_copies; /* other rows at the query's own point; they are neighbours too */
+    int32_t copies;     /* other rows at distance 0, those included */
+
+    int32_t count;
+    const int32_t *ids;      /* nearest first */
+    const double *distances; /* NULL where a pass has no need of them */
+    const int32_t *weights;  /* by id; NULL if all are 1 */
+
+    int32_t levels;
+    int32_t piled_levels; /* the first levels, at which the query is in a pile of more than k */
+    const double *k_distances;
+    double *ends; /* for each level, how many entries belong to it; padded */
+    double *rows; /* and how many rows the neighbourhood holds */
+} LofHood;
+
+static inline int32_t lof_levels(const LofOptions *options)
+{
+    return options->k_max - options->k + 1;
+}
+
+typedef struct LofExtent {
+    int32_t count;   /* leading candidates that are neighbours at some level */
+    int32_t copies;  /* as in LofHood */
+    int32_t witness; /* the point that sets the first k-distance, or bounds a pile; else -1 */
+} LofExtent;
+
+/* Finds a query's k-distances from its sorted candidates, under the duplicates policy. */
+LofExtent lof_hood_settle(const LofSource *source, const LofOptions *options, int32_t query,
+                          const LofList *candidates, double *k_distances);
+
+/*
+ * Completes a neighbourhood that has its query, copies, entries, k-distances, and room for `ends`
+ * and `rows`. It needs the distances only if there are several levels.
+ */
+void lof_hood_describe(const LofSource *source, const LofOptions *options, LofHood *hood);
+
+#endif

@@ -1,0 +1,271 @@
+#include "hoods.h"
+
+#include <string.h>
+
+#include "numbers.h"
+#include "parallel.h"
+
+#define MIN_CHUNK 4096
+#define MAX_CHUNK (64 << 20)
+
+/* The ids, then the distances if the source cannot repeat them. */
+typedef struct LofStoredHood {
+    int32_t count;
+    int32_t ids[];
+} LofStoredHood;
+
+typedef struct LofHoodChunk {
+    struct LofHoodChunk *next;
+    double space[];
+} LofHoodChunk;
+
+typedef struct Shelf {
+    _Alignas(64) LofHoodChunk *chunks;
+    char *free;
+    size_t room;
+} Shelf;
+
+typedef struct Keeper {
+    LofSink sink;
+    LofEnv *env;
+    LofHoods *hoods;
+    Shelf *shelves; /* one for each worker */
+    size_t chunk_bytes;
+    int64_t ordinary;       /* a neighbourhood up to this size is always stored */
+    _Atomic int64_t budget; /* entries left for the larger ones */
+} Keeper;
+
+static size_t ids_bytes(int64_t count)
+{
+    return (sizeof(LofStoredHood) + count * sizeof(int32_t) + 7) / 8 * 8;
+}
+
+static size_t stored_bytes(const LofSource *source, int64_t count)
+{
+    return ids_bytes(count) + (source->measure ? 0 : count * sizeof(double));
+}
+
+static double *stored_distances(LofStoredHood *stored)
+{
+    return (double *) ((char *) stored + ids_bytes(stored->count));
+}
+
+static double *k_distances_of(const LofHoods *hoods, int32_t query)
+{
+    return hoods->k_distances + (size_t) query * lof_levels(&hoods->options);
+}
+
+static void *take_space(Keeper *keeper, Shelf *shelf, size_t bytes)
+{
+    if (bytes > shelf->room) {
+        size_t size = LOF_MAX(bytes, keeper->chunk_bytes);
+        LofHoodChunk *chunk = lof_alloc(keeper->env, 1, sizeof *chunk + size);
+        if (!chunk)
+            return NULL;
+        chunk->next = shelf->chunks;
+        *shelf = (Shelf){chunk, (char *) chunk->space, size};
+    }
+    shelf->free += bytes;
+    shelf->room -= bytes;
+    return shelf->free - bytes;
+}
+
+static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
+{
+    Keeper *keeper = (Keeper *) sink;
+    LofHoods *hoods = keeper->hoods;
+    if (!lof_list_sort(keeper->env, candidates))
+        return;
+    LofExtent extent = lof_hood_settle(hoods->source, &hoods->options, query, candidates,
+                                       k_distances_of(hoods, query));
+    hoods->copies[query] = extent.copies;
+    hoods->witnesses[query] = extent.witness;
+    hoods->stored[query] = NULL;
+    if (extent.count > keeper->ordinary &&
+        atomic_fetch_sub(&keeper->budget, extent.count) < extent.count) {
+        hoods->unstored++;
+        return;
+    }
+    LofStoredHood *stored =
+        take_space(keeper, &keeper->shelves[worker], stored_bytes(hoods->source, extent.count));
+    if (!stored)
+        return;
+    stored->count = extent.count;
+    memcpy(stored->ids, candidates->ids, extent.count * sizeof(int32_t));
+    if (!hoods->source->measure)
+        memcpy(stored_distances(stored), candidates->distances, extent.count * sizeof(double));
+    hoods->stored[query] = stored;
+}
+
+bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options)
+{
+    size_t count = source->query_count;
+    size_t values = count * lof_levels(options);
+    *hoods = (LofHoods){.source = source,
+                        .options = *options,
+                        .k_distances = LOF_NEW(env, double, values + LOF_PADDING),
+                        .copies = LOF_NEW(env, int32_t, count),
+                        .witnesses = LOF_NEW(env, int32_t, count),
+                        .stored = LOF_NEW(env, LofStoredHood *, count)};
+    int64_t k = options->k_max;
+    double expected = (double) count * (double) stored_bytes(source, k);
+    Keeper keeper = {.sink = {keep},
+                     .env = env,
+                     .hoods = hoods,
+                     .shelves = LOF_NEW_ZEROED(env, Shelf, env->host.threads),
+                     .chunk_bytes = (size_t) LOF_CLAMP(expected / 8, MIN_CHUNK, MAX_CHUNK),
+                     .ordinary = 2 * k + 32,
+                     .budget = (int64_t) count * (2 * k + 32)};
+    lof_begin_phase(env, "finding neighbours");
+    if (!lof_ok(env) || !source->search(source, env, NULL, source->query_count, &keeper.sink))
+        return false;
+
+    memset(hoods->k_distances + values, 0, LOF_PADDING * sizeof(double));
+    LofHoodChunk **tail = &hoods->chunks;
+    for (int worker = 0; worker < env->host.threads; worker++) {
+        for (*tail = keeper.shelves[worker].chunks; *tail;)
+            tail = &(*tail)->next;
+    }
+    lof_free(env, keeper.shelves);
+    return lof_ok(env);
+}
+
+void lof_hoods_free(LofEnv *env, LofHoods *hoods)
+{
+    while (hoods->chunks) {
+        LofHoodChunk *chunk = hoods->chunks;
+        hoods->chunks = chunk->next;
+        lof_free(env, chunk);
+    }
+    lof_free(env, hoods->k_distances);
+    lof_free(env, hoods->copies);
+    lof_free(env, hoods->witnesses);
+    lof_free(env, hoods->stored);
+}
+
+typedef struct Desk {
+    _Alignas(64) LofList measured;
+    double *levels; /* a neighbourhood's `ends`, then its `rows` */
+    int64_t spent;
+} Desk;
+
+typedef struct Visit {
+    LofSink sink;
+    LofEnv *env;
+    const LofHoods *hoods;
+    bool with_distances;
+    LofHoodVisitor visitor;
+    void *context;
+    Desk *desks; /* one for each worker */
+} Visit;
+
+static void present(const Visit *visit, int worker, int32_t query, const LofList *entries)
+{
+    const LofHoods *hoods = visit->hoods;
+    Desk *desk = &visit->desks[worker];
+    size_t levels = lof_levels(&hoods->options);
+    LofHood hood = {.query = query,
+                    .copies = hoods->copies[query],
+                    .count = entries->count,
+                    .ids = entries->ids,
+                    .distances = entries->distances,
+                    .k_distances = k_distances_of(hoods, query),
+                    .ends = desk->levels,
+                    .rows = desk->levels + levels + LOF_PADDING};
+    lof_hood_describe(hoods->source, &hoods->options, &hood);
+    visit->visitor(visit->context, worker, &hood);
+    lof_pace(visit->env, &desk->spent, (int64_t) (hood.count * levels));
+}
+
+static bool prepare_desk(const Visit *visit, int worker)
+{
+    Desk *desk = &visit->desks[worker];
+    size_t levels = lof_levels(&visit->hoods->options);
+    if (!desk->levels)
+        desk->levels = LOF_NEW_ZEROED(visit->env, double, 2 * levels + LOF_PADDING);
+    return lof_ok(visit->env);
+}
+
+static void present_stored(void *argument, int worker, int64_t begin, int64_t end)
+{
+    const Visit *visit = argument;
+    const LofSource *source = visit->hoods->source;
+    LofList *measured = &visit->desks[worker].measured;
+    for (int32_t query = (int32_t) begin; query < end && prepare_desk(visit, worker); query++) {
+        LofStoredHood *stored = visit->hoods->stored[query];
+        if (!stored)
+            continue;
+        LofList entries = {.ids = stored->ids, .count = stored->count};
+        if (!source->measure) {
+            entries.distances = stored_distances(stored);
+        } else if (visit->with_distances) {
+            if (stored->count >= measured->capacity &&
+                !lof_list_reserve(visit->env, measured, stored->count))
+                return;
+            entries.distances = measured->distances;
+            source->measure(source, visit->env, query, entries.ids, entries.count,
+                            entries.distances);
+        }
+        present(visit, worker, query, &entries);
+    }
+}
+
+static void present_searched(LofSink *sink, int worker, int32_t query, LofList *candidates)
+{
+    const Visit *visit = (const Visit *) sink;
+    const LofHoods *hoods = visit->hoods;
+    if (!prepare_desk(visit, worker) || !lof_list_sort(visit->env, candidates))
+        return;
+    LofList entries = *candidates;
+    double *unused = visit->desks[worker].levels;
+    entries.count =
+        lof_hood_settle(hoods->source, &hoods->options, query, candidates, unused).count;
+    present(visit, worker, query, &entries);
+}
+
+static bool visit_range(Visit *visit, int32_t begin, int32_t end)
+{
+    LofEnv *env = visit->env;
+    const LofHoods *hoods = visit->hoods;
+    visit->sink.take = present_searched;
+    visit->desks = LOF_NEW_ZEROED(env, Desk, env->host.threads);
+    if (!lof_ok(env))
+        return false;
+    double query_cost = 20 + hoods->options.k_max * (1.5 + 0.1 * lof_levels(&hoods->options));
+    if (end - begin == 1)
+        present_stored(visit, 0, begin, end);
+    else
+        lof_parallel(env, end, query_cost, present_stored, visit);
+
+    int32_t most = LOF_MIN(hoods->unstored, end - begin);
+    int32_t *unstored = most > 0 ? LOF_NEW(env, int32_t, most) : NULL;
+    int32_t count = 0;
+    for (int32_t query = begin; unstored && query < end; query++) {
+        if (!hoods->stored[query])
+            unstored[count++] = query;
+    }
+    if (count > 0)
+        hoods->source->search(hoods->source, env, unstored, count, &visit->sink);
+    lof_free(env, unstored);
+    for (int worker = 0; worker < env->host.threads; worker++) {
+        lof_list_free(env, &visit->desks[worker].measured);
+        lof_free(env, visit->desks[worker].levels);
+    }
+    lof_free(env, visit->desks);
+    return lof_ok(env);
+}
+
+bool lof_hoods_visit(LofEnv *env, const LofHoods *hoods, bool with_distances,
+                     LofHoodVisitor visitor, void *context)
+{
+    Visit visit = {.env = env, .hoods = hoods, .visitor = visitor, .context = context};
+    visit.with_distances = with_distances || lof_levels(&hoods->options) > 1;
+    return visit_range(&visit, 0, hoods->source->query_count);
+}
+
+bool lof_hoods_visit_one(LofEnv *env, const LofHoods *hoods, int32_t query, LofHoodVisitor visitor,
+                         void *context)
+{
+    Visit visit = {.env = env, .hoods = hoods, .with_distances = true, visitor, context};
+    return visit_range(&visit, query, query + 1);
+}

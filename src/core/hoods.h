@@ -1,0 +1,35 @@
+/*
+ * Every query's neighbourhood, from one search of a source. Ties can make neighbourhoods as large
+ * as the data; past a budget, such a one is searched again whenever it is needed.
+ */
+#ifndef LOF_HOODS_H
+#define LOF_HOODS_H
+
+#include "hood.h"
+
+typedef struct LofHoods {
+    LofSource *source;
+    LofOptions options;
+    double *k_distances; /* for each query and level; padded */
+    int32_t *copies;
+    int32_t *witnesses;
+
+    struct LofStoredHood **stored; /* NULL for those to search again */
+    struct LofHoodChunk *chunks;
+    _Atomic int32_t unstored;
+} LofHoods;
+
+/* Different workers call it at once. The neighbourhood is valid during the call only. */
+typedef void (*LofHoodVisitor)(void *context, int worker, const LofHood *hood);
+
+bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options);
+void lof_hoods_free(LofEnv *env, LofHoods *hoods);
+
+bool lof_hoods_visit(LofEnv *env, const LofHoods *hoods, bool with_distances,
+                     LofHoodVisitor visitor, void *context);
+
+/* Visits one neighbourhood, with distances, on the calling thread. */
+bool lof_hoods_visit_one(LofEnv *env, const LofHoods *hoods, int32_t query, LofHoodVisitor visitor,
+                         void *context);
+
+#endif

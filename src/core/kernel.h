@@ -1,0 +1,51 @@
+/*
+ * The inner loops. They are written once, under kernel/, and compiled for each instruction set by
+ * a kernel_*.c file. Filters may round differently from one set to another; nothing else does.
+ */
+#ifndef LOF_KERNEL_H
+#define LOF_KERNEL_H
+
+#include "env.h"
+#include "geometry.h"
+
+#define LOF_SHORT_LIST 128
+
+struct LofCodes;
+struct LofGroup;
+struct LofHood;
+struct LofPanelPair;
+
+typedef struct LofKernel {
+    bool has_8_bit_product;
+
+    /* Exact norms of the differences between `query` and the listed points. */
+    void (*norms)(const LofGeometry *geometry, const double *query, const LofPoints *points,
+                  const int32_t *ids, int32_t count, double *norms);
+
+    /* As lof_list_sort(), for up to LOF_SHORT_LIST entries. */
+    void (*sort)(int32_t *ids, double *distances, int32_t count);
+
+    /* A value that at least `needed` of the keys, and not many more, do not exceed. */
+    float (*threshold)(const float *keys, int32_t count, int32_t needed);
+
+    /* Shortlists the neighbours of a group of queries from the tree. */
+    void (*walk)(struct LofGroup *group);
+
+    /* Lists the pairs of two panels that may be neighbours. */
+    void (*compare_panels)(struct LofPanelPair *pair);
+
+    /*
+     * For each level, the sum over the neighbourhood of scale * weight * value, where `values`
+     * has one for each point and level. With `reach`, a value is at least its point's distance.
+     */
+    void (*level_sums)(const struct LofHood *hood, const double *values, bool reach, double scale,
+                       double *sums);
+} LofKernel;
+
+extern const LofKernel lof_kernel_baseline;
+extern const LofKernel lof_kernel_avx2;
+extern const LofKernel lof_kernel_avx512;
+
+const LofKernel *lof_choose_kernel(LofIsa at_most);
+
+#endif

@@ -1,0 +1,60 @@
+/* Vector types for a kernel_*.c file, which defines VECTOR_BYTES first. */
+#ifndef LOF_KERNEL_VECTORS_H
+#define LOF_KERNEL_VECTORS_H
+
+#include <string.h>
+
+#include "core/kernel.h"
+#include "core/numbers.h"
+
+enum {
+    FLOATS = VECTOR_BYTES / 4,
+    DOUBLES = VECTOR_BYTES / 8
+};
+
+typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t Ints __attribute__((vector_size(VECTOR_BYTES)));
+typedef double Doubles __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t Longs __attribute__((vector_size(VECTOR_BYTES)));
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* Loads and stores at any alignment, and one value in every lane. */
+#define DEFINE_ACCESS(name, Vector, Scalar)                                                        \
+    LOF_INLINE Vector load_##name(const Scalar *from)                                              \
+    {                                                                                              \
+        Vector vector;                                                                             \
+        memcpy(&vector, from, sizeof vector);                                                      \
+        return vector;                                                                             \
+    }                                                                                              \
+    LOF_INLINE void store_##name(Scalar to[], Vector vector)                                       \
+    {                                                                                              \
+        memcpy(to, &vector, sizeof vector);                                                        \
+    }                                                                                              \
+    LOF_INLINE Vector all_##name(Scalar value)                                                     \
+    {                                                                                              \
+        return value - (Vector){0};                                                                \
+    }
+
+DEFINE_ACCESS(floats, Floats, float)
+DEFINE_ACCESS(ints, Ints, int32_t)
+DEFINE_ACCESS(doubles, Doubles, double)
+DEFINE_ACCESS(longs, Longs, int64_t)
+
+LOF_INLINE Ints lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load_ints(numbers);
+}
+
+LOF_INLINE Floats abs_floats(Floats vector)
+{
+    return (Floats) ((Ints) vector & INT32_MAX);
+}
+
+LOF_INLINE Doubles abs_doubles(Doubles vector)
+{
+    return (Doubles) ((Longs) vector & INT64_MAX);
+}
+
+#endif

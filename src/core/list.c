@@ -1,0 +1,77 @@
+#include "list.h"
+
+#include <string.h>
+
+#include "kernel.h"
+#include "numbers.h"
+#include "parallel.h"
+
+bool lof_list_reserve(LofEnv *env, LofList *list, int64_t capacity)
+{
+    if (capacity <= list->capacity && list->ids)
+        return true;
+    capacity = LOF_MAX(capacity, 2 * (int64_t) list->capacity);
+    capacity = LOF_CLAMP(capacity, 64, INT32_MAX);
+    list->ids = lof_resize(env, list->ids, capacity + LOF_PADDING, sizeof *list->ids);
+    list->distances =
+        lof_resize(env, list->distances, capacity + LOF_PADDING, sizeof *list->distances);
+    list->capacity = lof_ok(env) ? (int32_t) capacity : 0;
+    return lof_ok(env);
+}
+
+void lof_list_free(LofEnv *env, LofList *list)
+{
+    lof_free(env, list->ids);
+    lof_free(env, list->distances);
+    *list = (LofList){0};
+}
+
+/* Merges the sorted runs [begin, middle) and [middle, end), by way of a copy of the first. */
+static bool merge(LofEnv *env, LofList *list, int64_t begin, int64_t middle, int64_t end,
+                  LofList *first)
+{
+    double *distances = list->distances;
+    int32_t *ids = list->ids;
+    if (lof_comes_before(distances[middle - 1], ids[middle - 1], distances[middle], ids[middle]))
+        return true;
+    int64_t count = middle - begin;
+    if (!lof_list_reserve(env, first, count))
+        return false;
+    memcpy(first->distances, distances + begin, count * sizeof *distances);
+    memcpy(first->ids, ids + begin, count * sizeof *ids);
+
+    int64_t spent = 0;
+    for (int64_t left = 0, right = middle, to = begin; left < count; to++) {
+        bool from_right = right < end && lof_comes_before(distances[right], ids[right],
+                                                          first->distances[left], first->ids[left]);
+        distances[to] = from_right ? distances[right] : first->distances[left];
+        ids[to] = from_right ? ids[right] : first->ids[left];
+        right += from_right;
+        left += !from_right;
+        if (!lof_pace(env, &spent, 3))
+            return false;
+    }
+    return true;
+}
+
+static bool sort_range(LofEnv *env, LofList *list, int64_t begin, int64_t end, LofList *spare)
+{
+    if (end - begin <= LOF_SHORT_LIST) {
+        env->kernel->sort(list->ids + begin, list->distances + begin, (int32_t) (end - begin));
+        return true;
+    }
+    int64_t middle = begin + (end - begin) / 2;
+    return sort_range(env, list, begin, middle, spare) &&
+           sort_range(env, list, middle, end, spare) &&
+           merge(env, list, begin, middle, end, spare) &&
+           (end - begin < 2048 || lof_checkpoint(env));
+}
+
+bool lof_list_sort(LofEnv *env, LofList *list)
+{
+    LofList spare = {0};
+    bool sorted = sort_range(env, list, 0, list->count, &spare);
+    if (spare.ids)
+        lof_list_free(env, &spare);
+    return sorted;
+}

@@ -1,0 +1,29 @@
+/* A growing list of points with their distances from a query. */
+#ifndef LOF_LIST_H
+#define LOF_LIST_H
+
+#include "env.h"
+
+/* Spare places after an array, which a kernel may read or overwrite. */
+#define LOF_PADDING 16
+
+typedef struct LofList {
+    int32_t *ids;
+    double *distances;
+    int32_t count;
+    int32_t capacity;
+} LofList;
+
+/* Makes room for `capacity` entries and the padding, keeping those it has. */
+bool lof_list_reserve(LofEnv *env, LofList *list, int64_t capacity);
+void lof_list_free(LofEnv *env, LofList *list);
+
+static inline bool lof_comes_before(double distance, int32_t id, double other, int32_t other_id)
+{
+    return (distance < other) | ((distance == other) & (id < other_id));
+}
+
+/* Nearest first, then by id. Sums in this order have the same bits whatever found the points. */
+bool lof_list_sort(LofEnv *env, LofList *list);
+
+#endif

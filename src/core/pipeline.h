@@ -1,0 +1,37 @@
+/* The inside of an analysis, for the parts of the core that build on one. */
+#ifndef LOF_PIPELINE_H
+#define LOF_PIPELINE_H
+
+#include "analysis.h"
+#include "grades.h"
+#include "search.h"
+#include "space.h"
+
+struct LofAnalysis {
+    LofOptions options;
+    LofRows rows;
+    uint8_t *status; /* a LofRowStatus for each row; never LOF_ROW_TOO_FEW */
+    LofCounts counts;
+
+    /* Where the neighbours are: this analysis itself, unless its rows are newcomers. */
+    const LofAnalysis *reference;
+
+    /* The rest is set only if some row has a score. Newcomers have no space or index. */
+    LofSpace space;
+    LofPlaces places;
+    LofIndex index;
+    LofSearch search;
+    LofHoods hoods;
+    LofScores scores;
+    LofGrades grades;
+
+    struct LofNeighborRows *neighbor_rows; /* made on first use */
+};
+
+/* A row's point, or -1 if it has no score. */
+static inline int32_t lof_row_point(const LofAnalysis *analysis, int32_t row)
+{
+    return analysis->scores.scores ? analysis->places.point_of_row[row] : -1;
+}
+
+#endif

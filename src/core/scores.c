@@ -1,0 +1,185 @@
+#include "scores.h"
+
+#include <string.h>
+
+#include "methods.h"
+#include "numbers.h"
+#include "parallel.h"
+#include "places.h"
+
+#define TINY_DISTANCE 1e-280
+#define TINY_UNIT 0x1p-100
+
+typedef struct Scorer {
+    LofEnv *env;
+    LofScores *scores;
+    const LofOptions *options;
+    const LofFitted *reference;
+    size_t levels;
+    size_t stride;
+    double *scratch;    /* `stride` values for each worker */
+    double *deviations; /* under LoOP, by query and level */
+} Scorer;
+
+/* A higher level must be clearly better, so that rounding does not choose the details shown. */
+static void keep_best(const Scorer *scorer, const LofHood *hood, const double *by_level)
+{
+    LofScores *scores = scorer->scores;
+    double highest = by_level[0];
+    for (int32_t level = 1; level < hood->levels; level++)
+        highest = LOF_MAX(by_level[level], highest);
+    int32_t best = 0;
+    while (by_level[best] * LOF_TIE < highest)
+        best++;
+    scores->scores[hood->query] = highest;
+    scores->neighbors[hood->query] = (int32_t) hood->rows[best];
+    if (scores->levels)
+        scores->levels[hood->query] = best;
+}
+
+static void find_sizes(void *context, int worker, const LofHood *hood)
+{
+    const Scorer *scorer = context;
+    const LofFitted *fitted = &scorer->scores->fitted;
+    double *sizes = scorer->scratch + worker * scorer->stride;
+    lof_hood_sizes(scorer->env, scorer->options, hood, scorer->reference->k_distances, sizes);
+    if (!fitted->models) {
+        keep_best(scorer, hood, sizes);
+        return;
+    }
+    double *models = fitted->models + hood->query * scorer->levels;
+    for (int32_t level = 0; level < hood->levels; level++)
+        models[level] = lof_size_to_model(scorer->options->method, sizes[level], fitted->unit);
+}
+
+static double *find_ratios(const Scorer *scorer, int worker, const LofHood *hood)
+{
+    double *ratios = scorer->scratch + worker * scorer->stride;
+    const double *own = scorer->scores->fitted.models + hood->query * scorer->levels;
+    lof_hood_ratios(scorer->env, scorer->options, hood, own, scorer->reference->models, ratios);
+    return ratios;
+}
+
+static void score_by_ratio(void *context, int worker, const LofHood *hood)
+{
+    keep_best(context, hood, find_ratios(context, worker, hood));
+}
+
+static void find_deviations(void *context, int worker, const LofHood *hood)
+{
+    const Scorer *scorer = context;
+    const double *ratios = find_ratios(scorer, worker, hood);
+    for (size_t level = 0; level < scorer->levels; level++)
+        scorer->deviations[hood->query * scorer->levels + level] =
+            lof_loop_deviation(ratios[level]);
+}
+
+static void score_by_deviation(void *context, int worker, const LofHood *hood)
+{
+    const Scorer *scorer = context;
+    const double *deviations = scorer->deviations + hood->query * scorer->levels;
+    double *probabilities = scorer->scratch + worker * scorer->stride;
+    for (size_t level = 0; level < scorer->levels; level++)
+        probabilities[level] =
+            lof_loop_probability(deviations[level], scorer->reference->loop_spreads[level]);
+    keep_best(scorer, hood, probabilities);
+}
+
+/* Each level's root mean square, summed in units of the largest term so far. */
+static double *loop_spreads(const Scorer *scorer, const int32_t *weights, int32_t count)
+{
+    size_t levels = scorer->levels;
+    double *spreads = LOF_NEW_ZEROED(scorer->env, double, 3 * levels);
+    if (!spreads)
+        return NULL;
+    double *units = spreads + levels;
+    double *rows = units + levels;
+    int64_t spent = 0;
+    for (int32_t query = 0; query < count && lof_pace(scorer->env, &spent, 2 * (int64_t) levels);
+         query++) {
+        for (size_t level = 0; level < levels; level++) {
+            double size = fabs(scorer->deviations[query * levels + level]);
+            if (isinf(size))
+                continue;
+            if (size > units[level]) {
+                spreads[level] *= (units[level] / size) * (units[level] / size);
+                units[level] = size;
+            }
+            double share = size > 0 ? size / units[level] : 0;
+            spreads[level] += lof_weight(weights, query) * share * share;
+            rows[level] += lof_weight(weights, query);
+        }
+    }
+    for (size_t level = 0; level < levels; level++)
+        spreads[level] = units[level] * sqrt(spreads[level] / LOF_MAX(rows[level], 1));
+    return spreads;
+}
+
+static bool score_loop(Scorer *scorer, const LofHoods *hoods, const int32_t *weights)
+{
+    LofEnv *env = scorer->env;
+    LofFitted *fitted = &scorer->scores->fitted;
+    int32_t count = hoods->source->query_count;
+    scorer->deviations = LOF_NEW(env, double, count * scorer->levels);
+    if (!lof_hoods_visit(env, hoods, false, find_deviations, scorer))
+        return false;
+    if (scorer->reference == fitted)
+        fitted->loop_spreads = loop_spreads(scorer, weights, count);
+    lof_hoods_visit(env, hoods, false, score_by_deviation, scorer);
+    lof_free(env, scorer->deviations);
+    return lof_ok(env);
+}
+
+static double choose_unit(const double *k_distances, size_t count, size_t levels)
+{
+    bool has_tiny = false;
+    for (size_t query = 0; query < count; query++) {
+        double k_distance = k_distances[query * levels];
+        has_tiny |= (k_distance > 0) & (k_distance < TINY_DISTANCE);
+    }
+    return has_tiny ? TINY_UNIT : 1;
+}
+
+bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
+                        const int32_t *weights, const LofFitted *reference)
+{
+    const LofOptions *options = &hoods->options;
+    size_t count = hoods->source->query_count;
+    size_t levels = lof_levels(options);
+    bool is_local = lof_method_is_local(options->method);
+    *scores = (LofScores){
+        .scores = LOF_NEW(env, double, count),
+        .levels = levels > 1 ? LOF_NEW(env, int32_t, count) : NULL,
+        .neighbors = LOF_NEW(env, int32_t, count),
+        .fitted.k_distances = hoods->k_distances,
+        .fitted.models = is_local ? LOF_NEW(env, double, count *levels + LOF_PADDING) : NULL,
+        .fitted.unit =
+            reference ? reference->unit : choose_unit(hoods->k_distances, count, levels)};
+    Scorer scorer = {env,     scores,
+                     options, reference ? reference : &scores->fitted,
+                     levels,  .stride = levels + 2 * (size_t) LOF_PADDING};
+    scorer.scratch = LOF_NEW(env, double, scorer.stride * env->host.threads);
+
+    lof_begin_phase(env, "measuring densities");
+    if (!lof_hoods_visit(env, hoods, options->method != LOF_METHOD_KNN, find_sizes, &scorer))
+        return false;
+    lof_begin_phase(env, "scoring");
+    if (is_local)
+        memset(scores->fitted.models + count * levels, 0, LOF_PADDING * sizeof(double));
+    if (options->method == LOF_METHOD_LOOP)
+        score_loop(&scorer, hoods, weights);
+    else if (is_local)
+        lof_hoods_visit(env, hoods, false, score_by_ratio, &scorer);
+    lof_free(env, scorer.scratch);
+    return lof_ok(env);
+}
+
+double lof_density(const LofScores *scores, const LofOptions *options, int32_t query)
+{
+    const LofFitted *fitted = &scores->fitted;
+    if (!fitted->models)
+        return NAN;
+    double model =
+        fitted->models[(size_t) query * lof_levels(options) + lof_best_level(scores, query)];
+    return options->method == LOF_METHOD_LOOP ? 1 / model : model / fitted->unit;
+}

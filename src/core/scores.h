@@ -1,0 +1,37 @@
+/* Every query's score under a method: the highest over the levels. */
+#ifndef LOF_SCORES_H
+#define LOF_SCORES_H
+
+#include "hoods.h"
+
+/* What newcomers are measured against. The arrays are by point and level, and padded. */
+typedef struct LofFitted {
+    const double *k_distances;
+    double *models; /* see lof_size_to_model(); NULL under the kNN methods */
+    double unit;
+    double *loop_spreads; /* for each level, under LoOP */
+} LofFitted;
+
+typedef struct LofScores {
+    double *scores;
+    int32_t *levels;    /* the lowest that gives the score; NULL if there is only one */
+    int32_t *neighbors; /* rows in the neighbourhood at that level */
+    LofFitted fitted;
+} LofScores;
+
+/*
+ * `reference` is NULL unless the queries are newcomers. `weights` gives the rows at each query, or
+ * is NULL.
+ */
+bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
+                        const int32_t *weights, const LofFitted *reference);
+
+static inline int32_t lof_best_level(const LofScores *scores, int32_t query)
+{
+    return scores->levels ? scores->levels[query] : 0;
+}
+
+/* The inverse of a query's size at its best level, or NaN under the kNN methods. */
+double lof_density(const LofScores *scores, const LofOptions *options, int32_t query);
+
+#endif

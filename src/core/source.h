@@ -1,0 +1,31 @@
+/* Where neighbours come from: a search over points, a table of edges, or any other notion. */
+#ifndef LOF_SOURCE_H
+#define LOF_SOURCE_H
+
+#include "list.h"
+
+/* Takes one query's candidates, which it may reorder. Different workers call it at once. */
+typedef struct LofSink {
+    void (*take)(struct LofSink *sink, int worker, int32_t query, LofList *candidates);
+} LofSink;
+
+typedef struct LofSource {
+    /*
+     * Gives the sink, for each listed query (or all, if the list is NULL), exact distances to at
+     * least the k_max nearest points at a distance above 0, those nearer, and those that tie with
+     * the last. It may add others, but never the query itself. Distances are finite, from +0 up.
+     */
+    bool (*search)(struct LofSource *source, LofEnv *env, const int32_t *queries, int32_t count,
+                   LofSink *sink);
+
+    /* Repeats distances that a search gave, into a padded array. NULL has them stored instead. */
+    void (*measure)(const struct LofSource *source, const LofEnv *env, int32_t query,
+                    const int32_t *ids, int32_t count, double *distances);
+
+    int32_t query_count;
+    bool queries_are_points; /* otherwise they are newcomers, and nobody's neighbours */
+    const int32_t *weights;  /* rows at each point; NULL if that is always one */
+    int32_t pile_dimensions; /* of the space over which a pile of copies is spread; at least 1 */
+} LofSource;
+
+#endif

@@ -1,0 +1,36 @@
+/* How rows become points: gaps filled, columns scaled, and the metric turned into a norm. */
+#ifndef LOF_SPACE_H
+#define LOF_SPACE_H
+
+#include "analysis.h"
+#include "columns.h"
+#include "geometry.h"
+#include "whiten.h"
+
+typedef struct LofSpace {
+    LofMetric metric;
+    double *medians; /* NULL unless gaps are filled */
+    LofScaling scaling;
+    LofWhitening whitening; /* under mahalanobis */
+    int32_t varying;        /* input columns that are not constant */
+    LofGeometry geometry;
+} LofSpace;
+
+/* A new array with each row's LofRowStatus: ok, filled or missing. */
+uint8_t *lof_classify_rows(LofEnv *env, const LofRows *rows, const LofOptions *options);
+
+/*
+ * Learns a space from rows, and returns them as lof_space_embed() would. At least two of them must
+ * be usable.
+ */
+const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
+                            const LofOptions *options);
+
+/*
+ * Returns geometry.width values for each row: the rows' own, where they serve. Under cosine, a row
+ * that filling or centring makes zero becomes missing.
+ */
+const double *lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows,
+                              uint8_t *status);
+
+#endif

@@ -1,0 +1,306 @@
+#include "tree.h"
+
+#include <string.h>
+
+#include "numbers.h"
+#include "order.h"
+#include "parallel.h"
+
+#define MIN_LEAF 24
+#define PACKED_NODE (4 * LOF_LEAF) /* up to here, splits aim at full leaves */
+#define MAX_UNEVEN_DEPTH 40
+#define MAX_GATHERED_WIDTH 32
+#define STRETCH (1 << 18) /* points between checkpoints */
+
+typedef struct Builder {
+    LofEnv *env;
+    LofTree *tree;
+    const double *values;
+    _Atomic int32_t node_count;
+    int32_t *spare;   /* one place for each point */
+    double *moments;  /* 2 * dims for each worker, and a cache line */
+    int32_t *pending; /* the nodes of this round */
+    int depth;
+    int32_t task_size; /* a node up to this size is finished by one worker */
+} Builder;
+
+typedef struct Cut {
+    int32_t axis;
+    double value;
+} Cut;
+
+/* The mean of the axis along which a sample deviates most. Squares could overflow. */
+static Cut choose_cut(const Builder *builder, const LofNode *node, double *moments)
+{
+    const LofGeometry *geometry = builder->tree->geometry;
+    int32_t dims = geometry->dims;
+    LofPoints points = {builder->values, builder->tree->rows + node->begin, node->count,
+                        geometry->width};
+    /* A better axis is worth most where the tree prunes, but not by much. */
+    int32_t samples = dims <= 3 || dims > 100 ? 16 : 64;
+    double share = 1.0 / samples;
+    double *restrict means = moments;
+    double *restrict deviations = moments + dims;
+    memset(moments, 0, 2 * sizeof *moments * dims);
+    for (int32_t i = 0; i < samples; i++) {
+        const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
+        for (int32_t j = 0; j < dims; j++)
+            means[j] += point[j] * share;
+    }
+    for (int32_t i = 0; i < samples; i++) {
+        const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
+        for (int32_t j = 0; j < dims; j++)
+            deviations[j] += fabs(point[j] * share - means[j] * share);
+    }
+    int32_t axis = 0;
+    for (int32_t j = 0; j < dims; j++) {
+        deviations[j] *= geometry->weights[j];
+        axis = deviations[j] > deviations[axis] ? j : axis;
+    }
+    return (Cut){axis, means[axis]};
+}
+
+/*
+ * Moves the points below the cut to the front, with the first `ties` of those on it, and counts
+ * them. Both sides keep their order, so they are read from memory in order.
+ */
+LOF_INLINE int32_t partition(const Builder *builder, const LofNode *node, Cut cut, int32_t ties)
+{
+    int32_t *rows = builder->tree->rows + node->begin;
+    int32_t *spare = builder->spare + node->begin;
+    const double *column = builder->values + cut.axis;
+    size_t width = builder->tree->geometry->width;
+    int32_t count = node->count;
+    int32_t left = 0;
+    for (int32_t i = 0; i < count;) {
+        if (i > 0 && !lof_checkpoint(builder->env))
+            return 0;
+        for (int32_t end = i + LOF_MIN(count - i, STRETCH); i < end; i++) {
+            int32_t row = rows[i];
+            double value = column[row * width];
+            bool tie = (ties > 0) & (value == cut.value);
+            rows[left] = row;
+            spare[i - left] = row;
+            left += (value < cut.value) | tie;
+            ties -= tie;
+        }
+    }
+    memcpy(rows + left, spare, (count - left) * sizeof *rows);
+    return left;
+}
+
+/* Cuts near `target` points. Equal values stay together if they can, so that the boxes part. */
+static int32_t partition_by_count(const Builder *builder, const LofNode *node, int32_t axis,
+                                  int32_t target, int32_t leeway)
+{
+    double few[PACKED_NODE];
+    double *keys = node->count <= PACKED_NODE ? few : LOF_NEW(builder->env, double, node->count);
+    if (!keys)
+        return 0;
+    const int32_t *rows = builder->tree->rows + node->begin;
+    size_t width = builder->tree->geometry->width;
+    int64_t spent = 0;
+    for (int32_t i = 0; i < node->count; i++) {
+        keys[i] = builder->values[rows[i] * width + axis];
+        if (!lof_pace(builder->env, &spent, 4))
+            return 0;
+    }
+    Cut cut = {axis, lof_select(builder->env, keys, node->count, target)};
+    int32_t below = 0;
+    int32_t through = 0;
+    for (int32_t i = 0; i < node->count; i++) {
+        below += keys[i] < cut.value;
+        through += keys[i] <= cut.value;
+    }
+    if (keys != few)
+        lof_free(builder->env, keys);
+
+    int32_t nearest = target - below <= through - target ? below : through;
+    int32_t other = below + through - nearest;
+    int32_t low = LOF_MAX(MIN_LEAF, target - leeway);
+    int32_t high = LOF_MIN(node->count - MIN_LEAF, (int64_t) target + leeway);
+    if (nearest >= low && nearest <= high)
+        target = nearest;
+    else if (other >= low && other <= high)
+        target = other;
+    return partition(builder, node, cut, target - below);
+}
+
+static bool split(Builder *builder, LofNode *node, int depth, int worker)
+{
+    size_t dims = builder->tree->geometry->dims;
+    Cut cut = choose_cut(builder, node, builder->moments + worker * (2 * dims + 8));
+    int32_t count = node->count;
+    int32_t left;
+    if (count <= PACKED_NODE) {
+        int32_t leaves = (int32_t) lof_divide_up(count, LOF_LEAF);
+        left = partition_by_count(builder, node, cut.axis, count * (leaves / 2) / leaves, count);
+    } else if (depth > MAX_UNEVEN_DEPTH) {
+        left = partition_by_count(builder, node, cut.axis, count / 2, count / 4);
+    } else {
+        left = partition(builder, node, cut, 0);
+        if (lof_ok(builder->env) && LOF_MIN(left, count - left) < MIN_LEAF) {
+            int32_t target = left < MIN_LEAF ? LOF_LEAF : count - LOF_LEAF;
+            left = partition_by_count(builder, node, cut.axis, target, LOF_LEAF);
+        }
+    }
+    if (!lof_ok(builder->env))
+        return false;
+    node->children = atomic_fetch_add(&builder->node_count, 2);
+    LofNode *children = &builder->tree->nodes[node->children];
+    children[0] = (LofNode){.begin = node->begin, .count = left};
+    children[1] = (LofNode){.begin = node->begin + left, .count = count - left};
+    return true;
+}
+
+static void build_subtree(Builder *builder, LofNode *node, int depth, int worker, int64_t *spent)
+{
+    int64_t cost = node->count + 32 * (int64_t) builder->tree->geometry->dims;
+    if (node->count <= LOF_LEAF || !lof_pace(builder->env, spent, cost) ||
+        !split(builder, node, depth, worker) || node->count > builder->task_size)
+        return;
+    for (int side = 0; side < 2; side++)
+        build_subtree(builder, &builder->tree->nodes[node->children + side], depth + 1, worker,
+                      spent);
+}
+
+static void build_pending(void *argument, int worker, int64_t begin, int64_t end)
+{
+    Builder *builder = argument;
+    int64_t spent = 0;
+    for (int64_t i = begin; i < end; i++)
+        build_subtree(builder, &builder->tree->nodes[builder->pending[i]], builder->depth, worker,
+                      &spent);
+}
+
+/* Each round splits the large nodes once, and finishes the small ones. */
+static bool build_nodes(Builder *builder)
+{
+    const LofNode *nodes = builder->tree->nodes;
+    double split_cost = 2 + 0.1 * builder->tree->geometry->dims;
+    for (int32_t seen = 0; lof_ok(builder->env); builder->depth++) {
+        int32_t count = 0;
+        double cost = 0;
+        for (; seen < builder->node_count; seen++) {
+            if (nodes[seen].count > LOF_LEAF && !nodes[seen].children) {
+                builder->pending[count++] = seen;
+                int levels = nodes[seen].count > builder->task_size ? 1 : 10;
+                cost += split_cost * nodes[seen].count * levels;
+            }
+        }
+        if (count == 0)
+            break;
+        lof_parallel(builder->env, count, cost / count, build_pending, builder);
+    }
+    return lof_ok(builder->env);
+}
+
+static void number_leaves(LofTree *tree, int32_t id)
+{
+    LofNode *node = &tree->nodes[id];
+    if (node->children) {
+        number_leaves(tree, node->children);
+        number_leaves(tree, node->children + 1);
+    } else {
+        node->leaf = tree->leaf_count;
+        tree->leaves[tree->leaf_count++] = id;
+    }
+}
+
+static void enclose(double *restrict box, const double *low, const double *high, int32_t dims)
+{
+    for (int32_t j = 0; j < dims; j++) {
+        box[j] = LOF_MIN(low[j], box[j]);
+        box[dims + j] = LOF_MAX(high[j], box[dims + j]);
+    }
+}
+
+static void finish_leaves(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const Builder *builder = argument;
+    const LofTree *tree = builder->tree;
+    int32_t dims = tree->geometry->dims;
+    size_t width = tree->geometry->width;
+    for (int64_t leaf = begin; leaf < end; leaf++) {
+        const LofNode *node = &tree->nodes[tree->leaves[leaf]];
+        for (int32_t id = node->begin; tree->gathered && id < node->begin + node->count; id++) {
+            const double *point = builder->values + tree->rows[id] * width;
+            for (size_t j = 0; j < width; j++)
+                tree->gathered[id * width + j] = point[j];
+        }
+        double *box = lof_tree_box(tree, tree->leaves[leaf]);
+        for (int32_t j = 0; j < dims; j++)
+            box[j] = box[dims + j] = lof_point(&tree->points, node->begin)[j];
+        for (int32_t id = node->begin + 1; id < node->begin + node->count; id++)
+            enclose(box, lof_point(&tree->points, id), lof_point(&tree->points, id), dims);
+    }
+}
+
+static bool finish(Builder *builder, int32_t count)
+{
+    LofEnv *env = builder->env;
+    LofTree *tree = builder->tree;
+    int32_t dims = tree->geometry->dims;
+    int32_t width = tree->geometry->width;
+    tree->node_count = builder->node_count;
+    tree->leaves = LOF_NEW(env, int32_t, tree->node_count / 2 + 1);
+    tree->boxes = LOF_NEW(env, double, (size_t) tree->node_count * 2 * dims);
+    tree->points = (LofPoints){builder->values, tree->rows, count, width};
+    if (width <= MAX_GATHERED_WIDTH) {
+        tree->gathered = LOF_NEW(env, double, (size_t) count *width);
+        tree->points = (LofPoints){tree->gathered, NULL, count, width};
+    }
+    if (!lof_ok(env))
+        return false;
+    number_leaves(tree, 0);
+    if (!lof_parallel(env, tree->leaf_count, LOF_LEAF * (5.0 + width), finish_leaves, builder))
+        return false;
+
+    /* Children come after their parent. */
+    int64_t spent = 0;
+    for (int32_t id = tree->node_count - 1; id >= 0 && lof_pace(env, &spent, dims); id--) {
+        if (!tree->nodes[id].children)
+            continue;
+        const double *left = lof_tree_box(tree, tree->nodes[id].children);
+        const double *right = lof_tree_box(tree, tree->nodes[id].children + 1);
+        memcpy(lof_tree_box(tree, id), left, 2 * sizeof *left * dims);
+        enclose(lof_tree_box(tree, id), right, right + dims, dims);
+    }
+    return lof_ok(env);
+}
+
+bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, const double *values,
+                    int32_t *rows, int32_t count)
+{
+    int32_t max_leaves = count / MIN_LEAF + 1;
+    *tree =
+        (LofTree){.geometry = geometry, .nodes = LOF_NEW(env, LofNode, 2 * (size_t) max_leaves)};
+    tree->rows = rows;
+    Builder builder = {.env = env, .tree = tree, .values = values, .node_count = 1};
+    if (count > LOF_LEAF) {
+        builder.spare = LOF_NEW(env, int32_t, count);
+        builder.pending = LOF_NEW(env, int32_t, max_leaves);
+        builder.moments =
+            LOF_NEW(env, double, (2 * (size_t) geometry->dims + 8) * env->host.threads);
+        builder.task_size = LOF_MAX(count / (4 * env->host.threads), 8 * LOF_LEAF);
+    }
+    if (!lof_ok(env))
+        return false;
+    tree->nodes[0] = (LofNode){.count = count};
+    if (!build_nodes(&builder))
+        return false;
+    lof_free(env, builder.spare);
+    lof_free(env, builder.pending);
+    lof_free(env, builder.moments);
+    return finish(&builder, count);
+}
+
+void lof_tree_free(LofEnv *env, LofTree *tree)
+{
+    lof_free(env, tree->rows);
+    lof_free(env, tree->gathered);
+    lof_free(env, tree->nodes);
+    lof_free(env, tree->leaves);
+    lof_free(env, tree->boxes);
+}

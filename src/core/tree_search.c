@@ -1,0 +1,186 @@
+/*
+ * Most queries are served by the float32 filter in the index's frame. A tight cluster far from its
+ * centre is tried again in a frame centred there, and what remains is searched in float8.
+ */
+#include "tree_search.h"
+
+#include "careful_search.h"
+#include "group.h"
+#include "parallel.h"
+
+#define FEWEST_FOR_A_FRAME 3
+#define MAX_PROBES 32
+#define MEASURED_AT_ONCE 4096
+
+typedef struct Searcher {
+    _Alignas(64) LofGroup *group;
+    LofList list;
+} Searcher;
+
+typedef struct TreeJob {
+    const LofSearch *search;
+    LofEnv *env;
+    const int32_t *listed; /* NULL for all queries, leaf by leaf */
+    int32_t count;
+    LofSink *sink;
+    Searcher *searchers;
+
+    int32_t probes;
+    int64_t probe_budget; /* for one group */
+    _Atomic int64_t probed_cost;
+    _Atomic int64_t probed_queries;
+} TreeJob;
+
+typedef struct Batch {
+    int32_t ids[LOF_LEAF];
+    const double *points[LOF_LEAF];
+    uint64_t lanes;
+} Batch;
+
+static bool prepare_batch(TreeJob *job, int worker, int64_t number, Batch *batch)
+{
+    const LofSearch *search = job->search;
+    Searcher *searcher = &job->searchers[worker];
+    if (!searcher->group)
+        searcher->group = lof_group_create(job->env, search->index, search->needed,
+                                           LOF_MIN(job->count, LOF_LEAF));
+
+    int32_t begin = (int32_t) (number * LOF_LEAF);
+    int32_t count = LOF_MIN(job->count - begin, LOF_LEAF);
+    if (!job->listed) {
+        const LofNode *leaf = &search->queries->nodes[search->queries->leaves[number]];
+        begin = leaf->begin;
+        count = leaf->count;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        batch->ids[i] = job->listed ? job->listed[begin + i] : begin + i;
+        batch->points[i] = lof_point(&search->queries->points, batch->ids[i]);
+    }
+    batch->lanes = lof_low_bits(count);
+    return lof_ok(job->env);
+}
+
+/* `ids` may be the worker's own list. */
+static bool deliver(TreeJob *job, int worker, int32_t query, const int32_t *ids, int32_t count)
+{
+    LofList *list = &job->searchers[worker].list;
+    if (count > list->capacity && !lof_list_reserve(job->env, list, count))
+        return false;
+    int32_t self = job->search->source.queries_are_points ? query : -1;
+    int32_t *others = list->ids;
+    list->count = 0;
+    for (int32_t i = 0; i < count;) {
+        int32_t first = list->count;
+        int32_t kept = first;
+        for (int32_t end = i + LOF_MIN(count - i, MEASURED_AT_ONCE); i < end; i++) {
+            others[kept] = ids[i];
+            kept += ids[i] != self;
+        }
+        list->count = kept;
+        lof_search_measure(job->search, job->env, query, list, first);
+        if (count > LOF_LEAF && !lof_checkpoint(job->env))
+            return false;
+    }
+    job->sink->take(job->sink, worker, query, list);
+    return lof_ok(job->env);
+}
+
+/* Delivers the lanes that a frame can serve, takes them off the batch, and counts them. */
+static int search_in_frame(TreeJob *job, int worker, Batch *batch, const LofFrame *frame)
+{
+    LofGroup *group = job->searchers[worker].group;
+    uint64_t served = lof_group_search(group, frame, batch->points, batch->lanes);
+    batch->lanes &= ~served;
+    for (uint64_t lanes = served; lanes && lof_ok(job->env);) {
+        int number = lof_pop_bit(&lanes);
+        const LofLane *lane = &group->lanes[number];
+        deliver(job, worker, batch->ids[number], lane->ids, lane->count);
+    }
+    return __builtin_popcountll(served);
+}
+
+static void search_batch(TreeJob *job, int worker, Batch *batch)
+{
+    const LofIndex *index = job->search->index;
+    search_in_frame(job, worker, batch, &index->frame);
+    while (__builtin_popcountll(batch->lanes) >= FEWEST_FOR_A_FRAME && lof_ok(job->env)) {
+        LofFrame local = index->frame;
+        local.centre = batch->points[__builtin_ctzll(batch->lanes)];
+        if (search_in_frame(job, worker, batch, &local) < FEWEST_FOR_A_FRAME)
+            break;
+    }
+    LofList *list = &job->searchers[worker].list;
+    while (batch->lanes && lof_ok(job->env)) {
+        int number = lof_pop_bit(&batch->lanes);
+        if (lof_careful_search(job->env, index->tree, batch->points[number], job->search->needed,
+                               list))
+            deliver(job, worker, batch->ids[number], list->ids, list->count);
+    }
+}
+
+static void search_batches(void *argument, int worker, int64_t begin, int64_t end)
+{
+    Batch batch;
+    for (int64_t number = begin; number < end && prepare_batch(argument, worker, number, &batch);
+         number++)
+        search_batch(argument, worker, &batch);
+}
+
+static bool run(TreeJob *job, int64_t batches, double batch_cost, LofWork work)
+{
+    LofEnv *env = job->env;
+    job->searchers = LOF_NEW_ZEROED(env, Searcher, env->host.threads);
+    if (!lof_parallel(env, batches, batch_cost, work, job))
+        return false;
+    for (int worker = 0; worker < env->host.threads; worker++) {
+        lof_group_free(job->searchers[worker].group);
+        lof_list_free(env, &job->searchers[worker].list);
+    }
+    lof_free(env, job->searchers);
+    return true;
+}
+
+bool lof_tree_search(const LofSearch *search, LofEnv *env, const int32_t *queries, int32_t count,
+                     LofSink *sink)
+{
+    TreeJob job = {.search = search, .env = env, .listed = queries, .count = count, .sink = sink};
+    int64_t batches = queries ? lof_divide_up(count, LOF_LEAF) : search->queries->leaf_count;
+    double query_cost = (10.0 + search->needed) * (4 + search->index->frame.dims);
+    return run(&job, batches, LOF_LEAF * query_cost, search_batches);
+}
+
+double lof_tree_full_cost(const LofSearch *search)
+{
+    return (4.0 + search->index->frame.dims) * search->index->tree->leaf_count +
+           lof_search_finishing_cost(search, search->needed);
+}
+
+static void probe_batches(void *argument, int worker, int64_t begin, int64_t end)
+{
+    TreeJob *job = argument;
+    for (int32_t probe = (int32_t) begin; probe < end; probe++) {
+        Batch batch;
+        int32_t leaf = lof_sample_position(probe, job->probes, job->search->queries->leaf_count);
+        if (!prepare_batch(job, worker, leaf, &batch))
+            return;
+        LofGroup *group = job->searchers[worker].group;
+        group->cost = 0;
+        group->budget = job->probe_budget;
+        lof_group_search(group, &job->search->index->frame, batch.points, batch.lanes);
+        job->probed_cost += group->cost;
+        job->probed_queries += __builtin_popcountll(batch.lanes);
+    }
+}
+
+double lof_tree_probe(const LofSearch *search, LofEnv *env, double enough)
+{
+    TreeJob job = {.search = search, .env = env, .count = search->queries->points.count};
+    job.probes = LOF_CLAMP(search->queries->leaf_count / 128, 2, MAX_PROBES);
+    job.probe_budget = (int64_t) (enough * LOF_LEAF);
+    if (!run(&job, job.probes, enough * LOF_LEAF / 4, probe_batches))
+        return 0;
+    if (job.probed_cost >= job.probes * job.probe_budget)
+        return lof_tree_full_cost(search);
+    return (double) job.probed_cost / (double) job.probed_queries +
+           lof_search_finishing_cost(search, search->needed);
+}

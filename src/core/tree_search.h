@@ -1,0 +1,17 @@
+/* Finds neighbours with the tree. Costs are in rough nanoseconds for one query. */
+#ifndef LOF_TREE_SEARCH_H
+#define LOF_TREE_SEARCH_H
+
+#include "search.h"
+
+/* As LofSource.search. */
+bool lof_tree_search(const LofSearch *search, LofEnv *env, const int32_t *queries, int32_t count,
+                     LofSink *sink);
+
+/* The cost if nothing is pruned. */
+double lof_tree_full_cost(const LofSearch *search);
+
+/* The cost on a sample of the queries, or the full cost if that is clearly above `enough`. */
+double lof_tree_probe(const LofSearch *search, LofEnv *env, double enough);
+
+#endif
