@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import faiss
@@ -10,11 +11,13 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
 from sklearn.neighbors import LocalOutlierFactor
+from threadpoolctl import ThreadpoolController
 
 from timing import THREADS, best_seconds, peak_growth, seconds
 
 CUTOFF = 1.5  # a peer is stopped once it has taken this many times the best peer's time
 SLACK = 0.1  # seconds added to that, for the noise in short runs
+THREAD_POOLS = ThreadpoolController()
 
 
 def finish_lof(distances, neighbors, metric):
@@ -37,8 +40,16 @@ def from_search(search):
 
 
 def faiss_search(rows, count):
+    """Splits the queries between threads: left to itself, faiss's pool fights with OpenBLAS's."""
     rows = rows.astype(np.float32, copy=False)
-    squares, neighbors = faiss.knn(rows, rows, count)
+
+    def search(queries):
+        faiss.omp_set_num_threads(1)
+        return faiss.knn(queries, rows, count)
+
+    with THREAD_POOLS.limit(limits=1, user_api="blas"), ThreadPoolExecutor(THREADS) as pool:
+        parts = pool.map(search, np.array_split(rows, THREADS))
+    squares, neighbors = map(np.concatenate, zip(*parts, strict=True))
     return np.sqrt(np.maximum(squares, 0)), neighbors
 
 
