@@ -20,9 +20,9 @@ void site_warn_missing(CallSite *site, int64 skipped, int64 total)
     site->warned_missing = true;
     ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
             errmsg("%s skipped rows with missing features", site->function),
-            errdetail("They score NULL. The first partition or group with any has %lld among "
-                      "its %lld rows.",
-                      (long long) skipped, (long long) total),
+            errdetail(
+                "They score NULL. In the first partition or group with any, they are %lld of %lld.",
+                (long long) skipped, (long long) total),
             errhint("Filter them out, or fill partial gaps by setting missing to 'median'."));
 }
 
