@@ -33,7 +33,7 @@ SELECT * FROM (
     VALUES ('grocer', 62, 3.10, 15, 3, 'fee charged four times'),
            ('cafe', 7.5, 0.22, 2, 42, 'coffee far from home'),
            ('cafe', 9, 0.27, 21, 5, '21 items for 9.00'),
-           ('electronics', 410, 0, 3, 12, 'no fee'),
+           ('electronics', 410, 0.90, 3, 12, 'a tenth of the usual fee'),
            ('grocer', 210, 2.50, 14, 2, 'a small basket at a large price')
 ) AS all_payments
 ORDER BY random();
