@@ -1,0 +1,254 @@
+/*
+ * Inputs built to break the low-precision filters: float32 in the tree, 8 and 16 bits in the dense
+ * path. A filter that drops a true neighbour changes a count, a k-distance or a density.
+ */
+#include <math.h>
+
+#include "support/harness.h"
+#include "support/verify.h"
+
+static void place_at_distance(Random *random, double *x, const double *centre, int dims,
+                              double distance)
+{
+    double squares = 0;
+
+    for (int j = 0; j < dims; j++) {
+        x[j] = random_normal(random);
+        squares += x[j] * x[j];
+    }
+    for (int j = 0; j < dims; j++)
+        x[j] = centre[j] + x[j] * distance / sqrt(squares);
+}
+
+/* Hubs, each with more than k rows at distances that differ by less than a filter can tell. */
+static void near_ties(Random *random, Table *table, int k)
+{
+    static const double steps[] = {1.3e-11, 0.7e-10, 1e-9, 1e-8, 1e-7, 1e-5, 1e-3};
+    double remoteness = random_wide_real(random, 0.1, 1e4);
+    int size;
+
+    for (int hub = 0; hub < table->count; hub += size) {
+        double step = RANDOM_PICK(random, steps);
+
+        size = k + random_wide_int(random, 3, 100);
+        for (int j = 0; j < table->dims; j++)
+            table_row(table, hub)[j] = remoteness * random_normal(random);
+        for (int i = 1; i < size && hub + i < table->count; i++)
+            place_at_distance(random, table_row(table, hub + i), table_row(table, hub), table->dims,
+                              1 + i * step);
+    }
+}
+
+static void fill_cluster(Random *random, Table *table, int first, int end, double remoteness,
+                         double width)
+{
+    for (int j = 0; j < table->dims; j++) {
+        double centre = remoteness * random_normal(random);
+
+        for (int row = first; row < end && row < table->count; row++)
+            table_row(table, row)[j] = centre + width * random_normal(random);
+    }
+}
+
+/* Widths run from a few steps of a filter down to far less than one. */
+static void tight_far_clusters(Random *random, Table *table, int k)
+{
+    double least = table->dims < 6 ? 1e-6 : 1e-8; /* any less is rounding noise */
+    int size;
+
+    for (int first = 0; first < table->count; first += size) {
+        size = random_wide_int(random, k, table->count / 2);
+        fill_cluster(random, table, first, first + size, 1, random_wide_real(random, least, 1e-2));
+    }
+}
+
+/* The narrowest cluster sets the quartiles, so that none of them is rounding noise. */
+static void clusters_of_many_scales(Random *random, Table *table, int k)
+{
+    double narrowest = random_wide_real(random, 1e-150, 1);
+    double range = pow(10, random_wide_real(random, 5, 290));
+    int size;
+
+    fill_cluster(random, table, 0, table->count, 0, narrowest);
+    for (int first = table->count * 4 / 5; first < table->count; first += size) {
+        double width = narrowest * random_wide_real(random, 1, range);
+
+        size = random_wide_int(random, 1, 3 * k);
+        fill_cluster(random, table, first, first + size, width * random_wide_real(random, 1, 1e8),
+                     width);
+    }
+}
+
+/* One column sets each row's step, so the columns that decide the neighbours round to nothing. */
+static void one_huge_column(Random *random, Table *table, int k)
+{
+    double height = random_wide_real(random, 30, 1e9);
+    int column = random_int(random, 0, table->dims - 1);
+
+    (void) k;
+    fill_cluster(random, table, 0, table->count, 0, 1);
+    for (int row = 0; row < table->count; row++)
+        table_row(table, row)[column] = height * random_int(random, -2, 2);
+}
+
+/* A filter's grid: whole numbers, while column 0 holds `anchor` or all are just past `offset`. */
+typedef struct Grid {
+    double anchor;
+    double offset;
+} Grid;
+
+/*
+ * Rows along one diagonal of the grid, each almost half a step off it in every column, forwards or
+ * backwards. So rounding stretches some distances, and shrinks others, by all that it can.
+ */
+static void fill_diagonal(Random *random, Table *table, int first, int end, Grid grid)
+{
+    double stray_share = random_chance(random, 0.5) ? 0.5 : 0;
+    Random signs = random_from(random_int(random, 0, 1 << 30));
+
+    for (int row = first; row < end; row++) {
+        Random same_signs = signs;
+        double *x = table_row(table, row);
+        int reach = (end - first) / 3;
+        double along = random_int(random, -reach, reach);
+        double off = random_real(random, 0.495, 0.499);
+
+        along += off * random_sign(random);
+        for (int j = 0; j < table->dims; j++)
+            x[j] = random_sign(&same_signs) *
+                   (grid.offset + along + random_chance(random, stray_share));
+        if (grid.anchor != 0)
+            x[0] = grid.anchor;
+    }
+}
+
+/* Most rows huddle at the origin, which pins the filters' centre there. */
+static void fill_diagonals(Random *random, Table *table, int k, Grid grid)
+{
+    int size = k + random_int(random, 4, 8);
+
+    fill_cluster(random, table, 0, table->count, 0, 1e-4);
+    for (int first = table->count * 3 / 5; first + size <= table->count; first += size) {
+        fill_diagonal(random, table, first, first + size, grid);
+        grid.anchor = -grid.anchor;
+    }
+}
+
+static void aligned_integer_rounding(Random *random, Table *table, int k)
+{
+    fill_diagonals(random, table, k, (Grid){.anchor = random_chance(random, 0.8) ? 127 : 32766});
+}
+
+static void aligned_float_rounding(Random *random, Table *table, int k)
+{
+    fill_diagonals(random, table, k, (Grid){.offset = 0x1p23 + 1000});
+}
+
+/* Mostly zeros, so that the centre is the origin and, with no quartile range, nothing is noise. */
+static void fill_sparse(Random *random, double *x, int dims, double size)
+{
+    for (int left = 1 + dims / 6; left > 0; left--) {
+        int column = random_int(random, 0, dims - 1);
+
+        x[column] = size * random_normal(random);
+    }
+}
+
+/* A row at the centre has no rounding error of its own to hide the kernel's. */
+static void near_ties_around_the_centre(Random *random, Table *table, const LofOptions *options)
+{
+    LofRows rows = rows_of(table);
+    RefSpace space = ref_space(&rows, options);
+    double step = random_wide_real(random, 1e-12, 1e-8);
+
+    for (int row = 1; row < table->count; row++) {
+        Table one = {table_row(table, row), 1, table->dims};
+
+        fill_sparse(random, one.values, one.dims, 1);
+        scale_table(&one,
+                    (1.4 + row * step) / (double) ref_distance(&space, one.values, table->values));
+    }
+}
+
+/* Some rows lie where float32, or its squares, or the integer codes run out of range. */
+static void edges_of_range(Random *random, Table *table, int k)
+{
+    static const int exponents[] = {-149, -126, -75, -70, -63, -40, 36, 39, 63, 127};
+    int exponent = RANDOM_PICK(random, exponents);
+    int first = table->count - random_int(random, k, table->count / 3);
+
+    for (int row = 0; row < table->count; row++) {
+        double size = row < first ? 1 : ldexp(random_wide_real(random, 0.25, 4), exponent);
+
+        fill_sparse(random, table_row(table, row), table->dims, size);
+    }
+}
+
+/* Only euclidean has the dense filters, so it gets most cases. */
+static LofOptions filter_options(Random *random, int most_k)
+{
+    static const LofMetric metrics[] = {LOF_EUCLIDEAN, LOF_MANHATTAN, LOF_EUCLIDEAN,
+                                        LOF_MINKOWSKI, LOF_EUCLIDEAN, LOF_CHEBYSHEV};
+    static const double exponents[] = {1.1, 3, 50};
+    LofOptions options = plain_options(random_wide_int(random, 1, most_k));
+
+    options.metric = metrics[random_turn(random, LENGTH(metrics))];
+    options.p = RANDOM_PICK(random, exponents);
+    return options;
+}
+
+static void verify_table(Random *random, Input *input, const char *name)
+{
+    describe_input(input, name);
+    if (random_chance(random, 0.7))
+        shuffle_rows(random, &input->table);
+    add_newcomers(random, input, 20);
+    verify_everywhere(input);
+}
+
+static void verify_shape(Random *random, Shape shape, int fewest_dims, int most_dims)
+{
+    Input input = {.options = filter_options(random, 40)};
+    bool is_slow = input.options.metric == LOF_MINKOWSKI;
+    int dims = random_wide_int(random, fewest_dims, is_slow ? fewest_dims + 6 : most_dims);
+    int count = random_wide_int(random, 120, 400);
+
+    input.table = make_table(random, &shape, count, dims, input.options.k);
+    verify_table(random, &input, shape.name);
+}
+
+#define FILTER_PROPERTY(fill, fewest_dims, most_dims)                                              \
+    static void filters_on_##fill(Random *random)                                                  \
+    {                                                                                              \
+        verify_shape(random, (Shape){#fill, fill}, fewest_dims, most_dims);                        \
+    }
+
+FILTER_PROPERTY(near_ties, 2, 150)
+FILTER_PROPERTY(tight_far_clusters, 2, 150)
+FILTER_PROPERTY(clusters_of_many_scales, 2, 150)
+FILTER_PROPERTY(one_huge_column, 2, 150)
+FILTER_PROPERTY(aligned_integer_rounding, 20, 200)
+FILTER_PROPERTY(aligned_float_rounding, 2, 4)
+FILTER_PROPERTY(edges_of_range, 4, 24)
+
+static void filters_on_near_ties_around_the_centre(Random *random)
+{
+    Input input = {.options = filter_options(random, 20)};
+
+    input.table = new_table(80, random_wide_int(random, 6, 200));
+    near_ties_around_the_centre(random, &input.table, &input.options);
+    verify_table(random, &input, "a shell");
+}
+
+int main(void)
+{
+    PROPERTY(filters_on_near_ties, 24);
+    PROPERTY(filters_on_tight_far_clusters, 24);
+    PROPERTY(filters_on_clusters_of_many_scales, 24);
+    PROPERTY(filters_on_one_huge_column, 12);
+    PROPERTY(filters_on_aligned_integer_rounding, 24);
+    PROPERTY(filters_on_aligned_float_rounding, 48);
+    PROPERTY(filters_on_edges_of_range, 60);
+    PROPERTY(filters_on_near_ties_around_the_centre, 48);
+    return exit_status();
+}
