@@ -58,7 +58,7 @@ FROM (SELECT id, lof(v, 5) OVER () AS s FROM t) s WHERE id = 5;
 
 -- The aggregate's order, filter, DISTINCT and grouping sets
 SELECT lof_score(x, 2 ORDER BY x DESC)::real[] AS descending,
-       lof_score(x, 2) FILTER (WHERE x < 20)::real[] AS filtered
+       lof_score(x, 2 ORDER BY x) FILTER (WHERE x < 20)::real[] AS filtered
 FROM unnest('{0,1,3,7,20}'::int[]) x;
 SELECT lof_score(DISTINCT x, 2)::real[] FROM unnest('{0,0,0,1,3,7,7,20}'::int[]) x;
 SELECT g, cardinality(lof_score(v, 5)) FROM t WHERE g < 2 GROUP BY ROLLUP (g) ORDER BY g;
