@@ -5,15 +5,9 @@
 
 static void count_rows(LofAnalysis *analysis)
 {
-    LofCounts counts = {0};
-    for (int32_t row = 0; row < analysis->rows.count; row++) {
-        counts.filled += analysis->status[row] == LOF_ROW_FILLED;
-        counts.missing += analysis->status[row] == LOF_ROW_MISSING;
-    }
-    counts.usable = analysis->rows.count - counts.missing;
-    counts.too_few = analysis->reference == analysis ? counts.usable < analysis->options.k_max + 2
-                                                     : analysis->reference->counts.too_few;
-    analysis->counts = counts;
+    analysis->counts = lof_count_rows(analysis->status, analysis->rows.count, &analysis->options);
+    if (analysis->reference != analysis)
+        analysis->counts.too_few = analysis->reference->counts.too_few;
 }
 
 static bool has_rows_to_score(LofAnalysis *analysis)

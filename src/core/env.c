@@ -88,6 +88,13 @@ void lof_free(LofEnv *env, void *block)
     env->host.release(env->host.self, header->start, header->bytes + OVERHEAD);
 }
 
+void lof_free_since(LofEnv *env, void *block)
+{
+    while (block && env->blocks + 1 != block)
+        lof_free(env, env->blocks + 1);
+    lof_free(env, block);
+}
+
 void *lof_resize(LofEnv *env, void *block, size_t count, size_t size)
 {
     void *moved = lof_alloc(env, count, size);

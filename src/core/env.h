@@ -86,6 +86,9 @@ void *lof_alloc(LofEnv *env, size_t count, size_t size);
 void *lof_alloc_zeroed(LofEnv *env, size_t count, size_t size);
 void lof_free(LofEnv *env, void *block);
 
+/* Frees a block (or nothing, for NULL) and every block that was taken after it. */
+void lof_free_since(LofEnv *env, void *block);
+
 /* Moves a block (or NULL) to a new one of another size. On failure the old block stays. */
 void *lof_resize(LofEnv *env, void *block, size_t count, size_t size);
 

@@ -2,7 +2,6 @@
 
 #include "numbers.h"
 
-#define EARTH_RADIUS 6371008.8 /* the mean radius, in metres */
 #define DEGREE (M_PI / 180)
 
 /* Below this the series here are as exact as libm, and several times faster. */
@@ -64,5 +63,5 @@ void lof_globe_distances(const double *query, const LofPoints *points, const int
         metres[i] = along + query[COSINE] * point[COSINE] * across;
     }
     for (int32_t i = 0; i < count; i++)
-        metres[i] = EARTH_RADIUS * inverse_haversine(metres[i]);
+        metres[i] = LOF_GLOBE_RADIUS * inverse_haversine(metres[i]);
 }

@@ -4,6 +4,8 @@
 
 #include "geometry.h"
 
+#define LOF_GLOBE_RADIUS 6371008.8 /* the mean radius, in metres */
+
 /* x, y and z on the unit sphere, then latitude, longitude and the latitude's cosine. */
 #define LOF_GLOBE_DIMS 3
 #define LOF_GLOBE_WIDTH 6

@@ -11,7 +11,7 @@ typedef struct LofHood {
     int32_t copies;     /* other rows at distance 0, those included */
 
     int32_t count;
-    const int32_t *ids;      /* nearest first */
+    const int32_t *ids;      /* nearest first, by the distance that chose them */
     const double *distances; /* NULL where a pass has no need of them */
     const int32_t *weights;  /* by id; NULL if all are 1 */
 

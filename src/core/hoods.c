@@ -258,6 +258,8 @@ static bool visit_range(Visit *visit, int32_t begin, int32_t end)
 bool lof_hoods_visit(LofEnv *env, const LofHoods *hoods, bool with_distances,
                      LofHoodVisitor visitor, void *context)
 {
+    if (hoods->visit)
+        return hoods->visit(env, hoods, with_distances, visitor, context);
     Visit visit = {.env = env, .hoods = hoods, .visitor = visitor, .context = context};
     visit.with_distances = with_distances || lof_levels(&hoods->options) > 1;
     return visit_range(&visit, 0, hoods->source->query_count);

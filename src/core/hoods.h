@@ -7,6 +7,9 @@
 
 #include "hood.h"
 
+/* Different workers call it at once. The neighbourhood is valid during the call only. */
+typedef void (*LofHoodVisitor)(void *context, int worker, const LofHood *hood);
+
 typedef struct LofHoods {
     LofSource *source;
     LofOptions options;
@@ -17,10 +20,11 @@ typedef struct LofHoods {
     struct LofStoredHood **stored; /* NULL for those to search again */
     struct LofHoodChunk *chunks;
     _Atomic int32_t unstored;
-} LofHoods;
 
-/* Different workers call it at once. The neighbourhood is valid during the call only. */
-typedef void (*LofHoodVisitor)(void *context, int worker, const LofHood *hood);
+    /* Does the work of lof_hoods_visit(), for neighbourhoods that are derived from others. */
+    bool (*visit)(LofEnv *env, const struct LofHoods *hoods, bool with_distances,
+                  LofHoodVisitor visitor, void *context);
+} LofHoods;
 
 bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options);
 void lof_hoods_free(LofEnv *env, LofHoods *hoods);

@@ -33,7 +33,7 @@ static void mean_distances(const LofHood *hood, bool squares, double *means)
     double unit = 0;
     for (int32_t level = 0, i = 0; level < hood->levels; level++) {
         int32_t end = (int32_t) hood->ends[level];
-        double farthest = end > 0 ? hood->distances[end - 1] : 0;
+        double farthest = lof_largest_magnitude(hood->distances + i, end - i);
         if (farthest > unit) {
             sum *= squares ? (unit / farthest) * (unit / farthest) : unit / farthest;
             unit = farthest;

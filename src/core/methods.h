@@ -32,6 +32,12 @@ static inline double lof_size_to_model(LofMethod method, double size, double uni
     return method == LOF_METHOD_LOOP ? size : unit / size;
 }
 
+/* The `unit` that suits a point with this k-distance. The least over the points suits them all. */
+static inline double lof_model_unit(double k_distance)
+{
+    return (k_distance > 0) & (k_distance < 1e-280) ? 0x1p-100 : 1;
+}
+
 /* How many times larger the query's size is than its neighbours'. `models` is by id and level. */
 void lof_hood_ratios(const LofEnv *env, const LofOptions *options, const LofHood *hood,
                      const double *own_models, const double *models, double *ratios);

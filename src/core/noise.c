@@ -1,23 +1,12 @@
 #include "noise.h"
 
+#include "analysis.h"
+#include "globe.h"
 #include "numbers.h"
 #include "parallel.h"
 
 #define SPREAD_NOISE 1e-10 /* of a column's interquartile range */
 #define VALUE_NOISE 1e-15
-
-typedef struct Merger {
-    LofEnv *env;
-    const LofTree *tree;
-    const LofColumns *columns;
-
-    /* A tolerance starts from the column's whole range. Quartiles are found only if it matters. */
-    double *tolerances;
-    bool *is_final;
-
-    int32_t *parents; /* a forest, in which each tree is one group of copies */
-    pthread_mutex_t lock;
-} Merger;
 
 static bool exceeds(double a, double b, double tolerance)
 {
@@ -25,128 +14,187 @@ static bool exceeds(double a, double b, double tolerance)
     return gap > tolerance && gap > VALUE_NOISE * LOF_MAX(fabs(a), fabs(b));
 }
 
-static bool within_tolerances(const Merger *merger, const double *a, const double *b)
+static bool within_tolerances(const LofNoise *noise, const double *a, const double *b)
 {
-    int32_t dims = merger->tree->geometry->dims;
+    int32_t dims = noise->geometry->dims;
     int32_t j = 0;
-    while (j < dims && !exceeds(a[j], b[j], merger->tolerances[j]))
+    while (j < dims && !exceeds(a[j], b[j], noise->tolerances[j]))
         j++;
     return j == dims;
 }
 
-static void finalise_tolerance(Merger *merger, int32_t column)
+static void finalise_tolerance(LofNoise *noise, int32_t column)
 {
-    if (!merger->is_final[column])
-        merger->tolerances[column] =
-            2 * SPREAD_NOISE * lof_column_half_iqr(merger->env, merger->columns, column);
-    merger->is_final[column] = true;
+    if (!noise->is_final[column])
+        noise->tolerances[column] =
+            2 * SPREAD_NOISE * lof_column_half_iqr(noise->env, noise->columns, column);
+    noise->is_final[column] = true;
 }
 
-static bool are_copies(Merger *merger, const double *a, const double *b)
+bool lof_noise_are_copies(LofNoise *noise, int32_t point, int32_t other)
 {
-    if (!within_tolerances(merger, a, b))
+    if (other < 0)
         return false;
-    for (int32_t j = 0; j < merger->tree->geometry->dims; j++) {
+    const double *a = lof_point(noise->points, point);
+    const double *b = lof_point(noise->points, other);
+    if (!within_tolerances(noise, a, b))
+        return false;
+    for (int32_t j = 0; j < noise->geometry->dims; j++) {
         if (exceeds(a[j], b[j], 0))
-            finalise_tolerance(merger, j);
-        if (exceeds(a[j], b[j], merger->tolerances[j]))
+            finalise_tolerance(noise, j);
+        if (exceeds(a[j], b[j], noise->tolerances[j]))
             return false;
     }
     return true;
 }
 
-static int32_t root_of(int32_t *parents, int32_t point)
+int32_t lof_noise_leader(LofNoise *noise, int32_t point)
 {
+    int32_t *parents = noise->parents;
     for (; parents[point] != point; point = parents[point])
         parents[point] = parents[parents[point]];
     return point;
 }
 
 /* The lowest point leads its group, whatever the order of the rows. */
-static void join(Merger *merger, int32_t a, int32_t b)
+static void join(LofNoise *noise, int32_t a, int32_t b)
 {
-    const LofPoints *points = &merger->tree->points;
-    pthread_mutex_lock(&merger->lock);
-    a = root_of(merger->parents, a);
-    b = root_of(merger->parents, b);
+    const LofPoints *points = noise->points;
+    pthread_mutex_lock(&noise->lock);
+    a = lof_noise_leader(noise, a);
+    b = lof_noise_leader(noise, b);
     const double *first = lof_point(points, a);
     const double *second = lof_point(points, b);
     int32_t j = 0;
     while (j < points->width - 1 && first[j] == second[j])
         j++;
-    merger->parents[a] = merger->parents[b] = first[j] < second[j] ? a : b;
-    pthread_mutex_unlock(&merger->lock);
+    noise->parents[a] = noise->parents[b] = first[j] < second[j] ? a : b;
+    pthread_mutex_unlock(&noise->lock);
 }
 
-static void join_if_copies(Merger *merger, int32_t a, int32_t b)
+void lof_noise_join(LofNoise *noise, int32_t a, int32_t b)
 {
-    const LofPoints *points = &merger->tree->points;
-    if (b >= 0 && within_tolerances(merger, lof_point(points, a), lof_point(points, b)))
-        join(merger, a, b);
+    const LofPoints *points = noise->points;
+    if (b >= 0 && within_tolerances(noise, lof_point(points, a), lof_point(points, b)))
+        join(noise, a, b);
 }
 
-static void join_neighbors(void *context, int worker, const LofHood *hood)
+void lof_noise_join_neighbors(void *context, int worker, const LofHood *hood)
 {
     (void) worker;
     for (int32_t i = 0; i < hood->count; i++)
-        join_if_copies(context, hood->query, hood->ids[i]);
+        lof_noise_join(context, hood->query, hood->ids[i]);
 }
 
-static bool noise_sets_a_k_distance(Merger *merger, const int32_t *witnesses)
+static void widen_box(double *restrict low, double *restrict high, const double *point,
+                      int32_t dims)
 {
-    const LofPoints *points = &merger->tree->points;
+    for (int32_t j = 0; j < dims; j++) {
+        low[j] = LOF_MIN(point[j], low[j]);
+        high[j] = LOF_MAX(point[j], high[j]);
+    }
+}
+
+static const double *find_box(LofEnv *env, const LofColumns *columns, int32_t dims)
+{
+    const LofRows *rows = &columns->rows;
+    double *box = LOF_NEW(env, double, 2 * (size_t) dims);
+    for (int32_t j = 0; box && j < dims; j++) {
+        box[j] = INFINITY;
+        box[dims + j] = -INFINITY;
+    }
     int64_t spent = 0;
-    for (int32_t point = 0; point < points->count && lof_pace(merger->env, &spent, 5); point++) {
-        if (witnesses[point] >= 0 &&
-            are_copies(merger, lof_point(points, point), lof_point(points, witnesses[point])))
-            return lof_ok(merger->env);
+    for (int32_t row = 0; box && row < rows->count && lof_pace(env, &spent, dims); row++) {
+        if (columns->status[row] != LOF_ROW_MISSING)
+            widen_box(box, box + dims, rows->values + (size_t) row * rows->dims, dims);
+    }
+    return box;
+}
+
+bool lof_noise_begin(LofEnv *env, LofNoise *noise)
+{
+    int32_t dims = noise->geometry->dims;
+    noise->env = env;
+    noise->tolerances = LOF_NEW(env, double, dims);
+    noise->is_final = LOF_NEW_ZEROED(env, bool, dims);
+    if (!noise->box)
+        noise->box = find_box(env, noise->columns, dims);
+    if (!lof_ok(env))
+        return false;
+    for (int32_t j = 0; j < dims; j++)
+        noise->tolerances[j] = 2 * SPREAD_NOISE * (noise->box[dims + j] / 2 - noise->box[j] / 2);
+    pthread_mutex_init(&noise->lock, NULL);
+    return true;
+}
+
+double lof_noise_reach(const LofNoise *noise)
+{
+    const LofGeometry *geometry = noise->geometry;
+    int32_t dims = geometry->dims;
+    double *gaps = LOF_NEW_ZEROED(noise->env, double, 2 * (size_t) dims);
+    if (!gaps)
+        return 0;
+    for (int32_t j = 0; j < dims; j++) {
+        double largest = LOF_MAX(-noise->box[j], noise->box[dims + j]);
+        gaps[j] = LOF_MAX(noise->tolerances[j], VALUE_NOISE * largest);
+    }
+    double norm = 2 * (lof_careful_norm(geometry, gaps, gaps + dims) + geometry->slack);
+    lof_free(noise->env, gaps);
+    if (geometry->form == LOF_FORM_ARC)
+        return norm * LOF_GLOBE_RADIUS;
+    return geometry->form == LOF_FORM_HALF_SQUARE ? norm * norm / 2 : norm;
+}
+
+bool lof_noise_begin_merge(LofNoise *noise)
+{
+    for (int32_t j = 0; j < noise->geometry->dims && lof_checkpoint(noise->env); j++)
+        finalise_tolerance(noise, j);
+    noise->parents = LOF_NEW(noise->env, int32_t, noise->points->count);
+    for (int32_t point = 0; noise->parents && point < noise->points->count; point++)
+        noise->parents[point] = point;
+    return lof_ok(noise->env);
+}
+
+static bool noise_sets_a_k_distance(LofNoise *noise, const int32_t *witnesses)
+{
+    int64_t spent = 0;
+    for (int32_t point = 0; point < noise->points->count && lof_pace(noise->env, &spent, 5);
+         point++) {
+        if (lof_noise_are_copies(noise, point, witnesses[point]))
+            return lof_ok(noise->env);
     }
     return false;
 }
 
-static int32_t *merged_leaders(Merger *merger, const LofPlaces *places, const LofHoods *hoods)
+static int32_t *merged_leaders(LofNoise *noise, const LofPlaces *places, const LofHoods *hoods)
 {
-    LofEnv *env = merger->env;
-    int32_t point_count = places->tree.points.count;
-    int32_t row_count = merger->columns->rows.count;
-    for (int32_t j = 0; j < places->tree.geometry->dims && lof_checkpoint(env); j++)
-        finalise_tolerance(merger, j);
-    merger->parents = LOF_NEW(env, int32_t, point_count);
+    LofEnv *env = noise->env;
+    int32_t row_count = noise->columns->rows.count;
     int32_t *leaders = LOF_NEW(env, int32_t, row_count);
-    if (!lof_ok(env))
+    if (!lof_noise_begin_merge(noise))
         return NULL;
-    for (int32_t point = 0; point < point_count; point++)
-        merger->parents[point] = point;
 
     int64_t spent = 0;
-    pthread_mutex_init(&merger->lock, NULL);
-    for (int32_t point = 0; point < point_count && lof_pace(env, &spent, 20); point++)
-        join_if_copies(merger, point, hoods->witnesses[point]);
-    lof_hoods_visit(env, hoods, false, join_neighbors, merger);
+    for (int32_t point = 0; point < noise->points->count && lof_pace(env, &spent, 20); point++)
+        lof_noise_join(noise, point, hoods->witnesses[point]);
+    lof_hoods_visit(env, hoods, false, lof_noise_join_neighbors, noise);
     for (int32_t row = 0; row < row_count && lof_pace(env, &spent, 10); row++) {
         int32_t point = places->point_of_row[row];
-        leaders[row] = point < 0 ? -1 : places->tree.rows[root_of(merger->parents, point)];
+        leaders[row] = point < 0 ? -1 : places->tree.rows[lof_noise_leader(noise, point)];
     }
-    lof_free(env, merger->parents);
+    lof_free(env, noise->parents);
     return lof_ok(env) ? leaders : NULL;
 }
 
 int32_t *lof_merge_noise(LofEnv *env, const LofPlaces *places, const LofHoods *hoods,
                          const LofColumns *columns)
 {
-    int32_t dims = places->tree.geometry->dims;
-    Merger merger = {env, &places->tree, columns, .tolerances = LOF_NEW(env, double, dims),
-                     .is_final = LOF_NEW_ZEROED(env, bool, dims)};
-    if (!lof_ok(env))
-        return NULL;
-    const double *box = lof_tree_box(&places->tree, 0);
-    for (int32_t j = 0; j < dims; j++)
-        merger.tolerances[j] = 2 * SPREAD_NOISE * (box[dims + j] / 2 - box[j] / 2);
-
+    const LofTree *tree = &places->tree;
+    LofNoise noise = {tree->geometry, &tree->points, columns, .box = lof_tree_box(tree, 0)};
     int32_t *leaders = NULL;
-    if (noise_sets_a_k_distance(&merger, hoods->witnesses))
-        leaders = merged_leaders(&merger, places, hoods);
-    lof_free(env, merger.tolerances);
-    lof_free(env, merger.is_final);
+    if (lof_noise_begin(env, &noise) && noise_sets_a_k_distance(&noise, hoods->witnesses))
+        leaders = merged_leaders(&noise, places, hoods);
+    lof_free(env, noise.tolerances);
+    lof_free(env, noise.is_final);
     return leaders;
 }

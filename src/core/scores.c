@@ -7,9 +7,6 @@
 #include "parallel.h"
 #include "places.h"
 
-#define TINY_DISTANCE 1e-280
-#define TINY_UNIT 0x1p-100
-
 typedef struct Scorer {
     LofEnv *env;
     LofScores *scores;
@@ -85,21 +82,20 @@ static void score_by_deviation(void *context, int worker, const LofHood *hood)
     keep_best(scorer, hood, probabilities);
 }
 
-/* Each level's root mean square, summed in units of the largest term so far. */
-static double *loop_spreads(const Scorer *scorer, const int32_t *weights, int32_t count)
+/* Sums are in units of the largest term so far. */
+double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *weights,
+                         int32_t count, size_t levels)
 {
-    size_t levels = scorer->levels;
-    double *spreads = LOF_NEW_ZEROED(scorer->env, double, 3 * levels);
+    double *spreads = LOF_NEW_ZEROED(env, double, 3 * levels);
     if (!spreads)
         return NULL;
     double *units = spreads + levels;
     double *rows = units + levels;
     int64_t spent = 0;
-    for (int32_t query = 0; query < count && lof_pace(scorer->env, &spent, 2 * (int64_t) levels);
-         query++) {
+    for (int32_t query = 0; query < count && lof_pace(env, &spent, 2 * (int64_t) levels); query++) {
         for (size_t level = 0; level < levels; level++) {
-            double size = fabs(scorer->deviations[query * levels + level]);
-            if (isinf(size))
+            double size = fabs(deviations[query * levels + level]);
+            if (isinf(size) || lof_weight(weights, query) == 0)
                 continue;
             if (size > units[level]) {
                 spreads[level] *= (units[level] / size) * (units[level] / size);
@@ -124,7 +120,8 @@ static bool score_loop(Scorer *scorer, const LofHoods *hoods, const int32_t *wei
     if (!lof_hoods_visit(env, hoods, false, find_deviations, scorer))
         return false;
     if (scorer->reference == fitted)
-        fitted->loop_spreads = loop_spreads(scorer, weights, count);
+        fitted->loop_spreads =
+            lof_loop_spreads(env, scorer->deviations, weights, count, scorer->levels);
     lof_hoods_visit(env, hoods, false, score_by_deviation, scorer);
     lof_free(env, scorer->deviations);
     return lof_ok(env);
@@ -132,12 +129,10 @@ static bool score_loop(Scorer *scorer, const LofHoods *hoods, const int32_t *wei
 
 static double choose_unit(const double *k_distances, size_t count, size_t levels)
 {
-    bool has_tiny = false;
-    for (size_t query = 0; query < count; query++) {
-        double k_distance = k_distances[query * levels];
-        has_tiny |= (k_distance > 0) & (k_distance < TINY_DISTANCE);
-    }
-    return has_tiny ? TINY_UNIT : 1;
+    double unit = 1;
+    for (size_t query = 0; query < count; query++)
+        unit = LOF_MIN(lof_model_unit(k_distances[query * levels]), unit);
+    return unit;
 }
 
 bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,

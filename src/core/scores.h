@@ -26,6 +26,10 @@ typedef struct LofScores {
 bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
                         const int32_t *weights, const LofFitted *reference);
 
+/* A new array of each level's root mean square. `deviations` is by query and level. */
+double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *weights,
+                         int32_t count, size_t levels);
+
 static inline int32_t lof_best_level(const LofScores *scores, int32_t query)
 {
     return scores->levels ? scores->levels[query] : 0;

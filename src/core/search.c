@@ -88,6 +88,6 @@ LofSearch lof_search_for(const LofIndex *index, const LofPlaces *points, const L
                         .query_count = queries->tree.points.count,
                         .queries_are_points = queries == points,
                         .weights = points->weights,
-                        .pile_dimensions = LOF_MAX(LOF_MIN(varying, point_count - 1), 1)};
+                        .pile_dimensions = lof_pile_dimensions(varying, point_count)};
     return (LofSearch){source, index, &queries->tree, LOF_MIN(k_max + 1, point_count)};
 }

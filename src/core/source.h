@@ -3,6 +3,7 @@
 #define LOF_SOURCE_H
 
 #include "list.h"
+#include "numbers.h"
 
 /* Takes one query's candidates, which it may reorder. Different workers call it at once. */
 typedef struct LofSink {
@@ -27,5 +28,11 @@ typedef struct LofSource {
     const int32_t *weights;  /* rows at each point; NULL if that is always one */
     int32_t pile_dimensions; /* of the space over which a pile of copies is spread; at least 1 */
 } LofSource;
+
+/* `varying` is the number of input columns that are not constant. */
+static inline int32_t lof_pile_dimensions(int32_t varying, int32_t point_count)
+{
+    return LOF_MAX(LOF_MIN(varying, point_count - 1), 1);
+}
 
 #endif

@@ -65,6 +65,18 @@ uint8_t *lof_classify_rows(LofEnv *env, const LofRows *rows, const LofOptions *o
     return lof_parallel(env, rows->count, 0.4 * rows->dims, classify, &job) ? job.status : NULL;
 }
 
+LofCounts lof_count_rows(const uint8_t *status, int32_t count, const LofOptions *options)
+{
+    LofCounts counts = {0};
+    for (int32_t row = 0; row < count; row++) {
+        counts.filled += status[row] == LOF_ROW_FILLED;
+        counts.missing += status[row] == LOF_ROW_MISSING;
+    }
+    counts.usable = count - counts.missing;
+    counts.too_few = counts.usable < options->k_max + 2;
+    return counts;
+}
+
 static void fill(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;

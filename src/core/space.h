@@ -19,6 +19,8 @@ typedef struct LofSpace {
 /* A new array with each row's LofRowStatus: ok, filled or missing. */
 uint8_t *lof_classify_rows(LofEnv *env, const LofRows *rows, const LofOptions *options);
 
+LofCounts lof_count_rows(const uint8_t *status, int32_t count, const LofOptions *options);
+
 /*
  * Learns a space from rows, and returns them as lof_space_embed() would. At least two of them must
  * be usable.
