@@ -208,23 +208,31 @@ static TableCall *begin_call(FmgrInfo *flinfo)
     return call;
 }
 
-static NullableDatum named_argument(const Reader *reader, const char *name)
+static TableCall *call_of(FmgrInfo *flinfo)
 {
-    int position = signature_find(&reader->call->signature, name);
+    if (!flinfo->fn_extra)
+        flinfo->fn_extra = begin_call(flinfo);
+    return flinfo->fn_extra;
+}
 
-    return position < 0 ? (NullableDatum){.isnull = true} : reader->fcinfo->args[position];
+NullableDatum table_argument(FunctionCallInfo fcinfo, const char *name)
+{
+    int position = signature_find(&call_of(fcinfo->flinfo)->signature, name);
+
+    return position < 0 ? (NullableDatum){.isnull = true} : fcinfo->args[position];
 }
 
 static TableQuery build_query(const Reader *reader)
 {
-    NullableDatum reference = named_argument(reader, "reference");
+    FunctionCallInfo fcinfo = reader->fcinfo;
+    NullableDatum reference = table_argument(fcinfo, "reference");
     TableRequest request = {
         .function = reader->function->name,
-        .source = DatumGetObjectId(argument_required(named_argument(reader, "source"), "source")),
+        .source = DatumGetObjectId(argument_required(table_argument(fcinfo, "source"), "source")),
         .reference = reference.isnull ? InvalidOid : DatumGetObjectId(reference.value),
-        .columns = named_argument(reader, "columns"),
-        .key_columns = named_argument(reader, "key_columns"),
-        .partition_by = named_argument(reader, "partition_by"),
+        .columns = table_argument(fcinfo, "columns"),
+        .key_columns = table_argument(fcinfo, "key_columns"),
+        .partition_by = table_argument(fcinfo, "partition_by"),
         .wants_reference_keys = reader->function->wants_reference_keys,
         .wants_data = reader->function->wants_data};
 
@@ -233,14 +241,11 @@ static TableQuery build_query(const Reader *reader)
 
 void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
 {
-    if (!fcinfo->flinfo->fn_extra)
-        fcinfo->flinfo->fn_extra = begin_call(fcinfo->flinfo);
-
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "lof table", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     Reader reader = {
-        .fcinfo = fcinfo, .function = function, .arg = arg, .call = fcinfo->flinfo->fn_extra};
+        .fcinfo = fcinfo, .function = function, .arg = arg, .call = call_of(fcinfo->flinfo)};
     ScanVisitor visitor = {begin_scan, read_row, &reader};
 
     site_start(&reader.call->site, function->name);

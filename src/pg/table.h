@@ -44,6 +44,9 @@ typedef struct TableFunction {
 /* Uses the call's fn_extra. */
 void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg);
 
+/* An argument of the call, by its SQL name. NULL if the function has no such argument. */
+NullableDatum table_argument(FunctionCallInfo fcinfo, const char *name);
+
 /* Text in the current context. */
 static inline NullableDatum table_key(const TableRows *rows, int32 row)
 {

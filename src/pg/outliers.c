@@ -1,0 +1,61 @@
+/* lof_outliers: the oddest rows of a table, and why. */
+#include "pg/compat.h"
+
+#include "utils/builtins.h"
+
+#include "pg/detail.h"
+#include "pg/reason.h"
+#include "pg/results.h"
+#include "pg/top_rows.h"
+
+enum {
+    OUTLIER_KEY,
+    OUTLIER_PARTITION,
+    OUTLIER_DETAIL,
+    OUTLIER_REASON = OUTLIER_DETAIL + DETAIL_FIELDS,
+    OUTLIER_INFLUENCE,
+    OUTLIER_DATA
+};
+
+typedef struct Outliers {
+    Results *results;
+    int32 limit;
+} Outliers;
+
+static void add_outliers(TablePartition *partition, void *arg)
+{
+    const Outliers *outliers = arg;
+    Results *results = outliers->results;
+    const TableRows *source = partition->source;
+    const FeatureColumn *columns = features_columns(source->features);
+    TopRows top = top_rows(partition, outliers->limit);
+
+    MemoryContextSwitchTo(results->scratch);
+    results_set(results, OUTLIER_PARTITION, partition->label);
+    for (int32 i = 0; i < top.count; i++) {
+        int32 row = top.rows[i];
+        Explanation why = explain_row(partition->env, source->analysis, row, columns,
+                                      source->features->rows.dims);
+
+        site_report_rows(partition->site, "explaining rows", i, top.count);
+        results_set(results, OUTLIER_KEY, table_key(source, row));
+        detail_to_fields(&why.detail, results->values + OUTLIER_DETAIL,
+                         results->nulls + OUTLIER_DETAIL);
+        results->values[OUTLIER_REASON] = CStringGetTextDatum(explanation_reason(&why));
+        results->values[OUTLIER_INFLUENCE] = explanation_influence(&why);
+        results->values[OUTLIER_DATA] = store_row_to_jsonb(partition->data, row);
+        results_add(results);
+    }
+    MemoryContextSwitchTo(partition->context);
+}
+
+PG_FUNCTION_INFO_V1(lof_outliers);
+Datum lof_outliers(PG_FUNCTION_ARGS)
+{
+    static const TableFunction function = {
+        .name = "lof_outliers", .wants_grades = true, .wants_data = true, .visit = add_outliers};
+    Outliers outliers = {results_begin(fcinfo), top_limit(table_argument(fcinfo, "top"))};
+
+    table_score(fcinfo, &function, &outliers);
+    return (Datum) 0;
+}

@@ -1,0 +1,198 @@
+#include "pg/reason.h"
+
+#include <math.h>
+
+#include "lib/stringinfo.h"
+#include "utils/jsonb.h"
+#include "utils/numeric.h"
+
+#include "pg/display.h"
+#include "pg/host.h"
+
+#define MAX_NAMED 3
+#define NOTABLE_SHARE 0.1
+
+#define SHARE_DECIMALS 4
+#define WIDE_SHARE_DECIMALS 7
+#define WIDE_DIMS 100
+
+/* The columns that a sentence names, greatest share first. */
+typedef struct Named {
+    int count;
+    int32 columns[MAX_NAMED];
+    double share;
+    LofPartner partner; /* named last, if there is one */
+} Named;
+
+Explanation explain_row(LofEnv *env, const LofAnalysis *analysis, int32 row,
+                        const FeatureColumn *columns, int32 dims)
+{
+    Explanation explanation = {analysis, row,     lof_row_detail(analysis, row),
+                               dims,     columns, palloc(dims * sizeof(LofFinding))};
+
+    lof_explain(env, analysis, row, explanation.findings);
+    host_check(env);
+    return explanation;
+}
+
+/* Any row has neighbours on one side: only for an outlier are those the point. */
+static LofRange range_to_show(const Explanation *explanation, int32 column)
+{
+    const LofFinding *finding = &explanation->findings[column];
+    bool most_are_apart = finding->apart.rows > finding->all.rows / 2;
+
+    return explanation->detail.is_outlier && most_are_apart ? finding->apart : finding->all;
+}
+
+static bool stands_out(const LofFinding *finding)
+{
+    return finding->apart.rows >= 0.75 * finding->all.rows;
+}
+
+static bool is_named(const Named *named, int32 column)
+{
+    for (int i = 0; i < named->count; i++)
+        if (named->columns[i] == column)
+            return true;
+    return false;
+}
+
+/* The column with the greatest share among those not named yet. */
+static int32 next_greatest(const Explanation *explanation, const Named *named)
+{
+    const LofFinding *findings = explanation->findings;
+    int32 best = -1;
+
+    for (int32 j = 0; j < explanation->dims; j++)
+        if (!is_named(named, j) && (best < 0 || findings[j].share > findings[best].share))
+            best = j;
+    return best;
+}
+
+static Named choose_columns(const Explanation *explanation)
+{
+    const LofFinding *findings = explanation->findings;
+    Named named = {.partner.column = -1};
+
+    while (named.count < Min(MAX_NAMED, explanation->dims)) {
+        int32 next = next_greatest(explanation, &named);
+        double share = findings[next].share;
+
+        if (named.count > 0 && share < findings[named.columns[0]].share / 2 &&
+            !(share >= NOTABLE_SHARE && stands_out(&findings[next])))
+            break;
+        named.columns[named.count++] = next;
+        named.share += share;
+    }
+    if (explanation->detail.is_outlier) {
+        LofPartner partner =
+            lof_find_partner(explanation->analysis, explanation->row, findings, named.columns[0]);
+
+        if (!is_named(&named, partner.column))
+            named.partner = partner;
+    }
+    return named;
+}
+
+/* Appends "amount is 9400", and returns the range as "35 to 120". */
+static char *append_value(StringInfo out, const Explanation *explanation, int32 column,
+                          LofRange range)
+{
+    const FeatureColumn *described = &explanation->columns[column];
+    const LofFinding *finding = &explanation->findings[column];
+    const double values[] = {finding->value, range.low, range.high};
+    char *texts[lengthof(values)];
+
+    display_values(described->type, values, lengthof(values), texts);
+    appendStringInfo(out, "%s is %s%s", display_column(described),
+                     finding->filled ? "missing, taken as " : "", texts[0]);
+    return range.low == range.high ? texts[1] : psprintf("%s to %s", texts[1], texts[2]);
+}
+
+static void append_one_column(StringInfo out, const Explanation *explanation, int32 column)
+{
+    LofRange range = range_to_show(explanation, column);
+    int32 neighbors = explanation->detail.neighbors;
+    char *theirs = append_value(out, explanation, column, range);
+
+    if (range.rows < neighbors)
+        appendStringInfo(out, "; %s of its %s neighbours have %s", display_count(range.rows),
+                         display_count(neighbors), theirs);
+    else
+        appendStringInfo(out, "; its %s %s", neighbors == 1 ? "neighbour has" : "neighbours have",
+                         theirs);
+}
+
+static void append_combination(StringInfo out, const Explanation *explanation, const Named *named)
+{
+    bool has_partner = named->partner.column >= 0;
+    int last = named->count - !has_partner;
+
+    if (explanation->detail.is_outlier)
+        appendStringInfoString(out, "unusual combination: ");
+    for (int i = 0; i < named->count; i++) {
+        LofRange range = range_to_show(explanation, named->columns[i]);
+
+        appendStringInfoString(out, i == 0 ? "" : i == last ? " and " : ", ");
+
+        char *theirs = append_value(out, explanation, named->columns[i], range);
+
+        appendStringInfo(out, " (%sneighbours %s)",
+                         range.rows < explanation->detail.neighbors ? "most " : "", theirs);
+    }
+    if (has_partner) {
+        appendStringInfoString(out, " and ");
+
+        char *theirs = append_value(out, explanation, named->partner.column, named->partner.peers);
+
+        appendStringInfo(out, " (rows of similar %s have %s)",
+                         display_column(&explanation->columns[named->columns[0]]), theirs);
+    }
+}
+
+char *explanation_reason(const Explanation *explanation)
+{
+    int32 copies = explanation->detail.copies;
+
+    if (copies == explanation->detail.neighbors)
+        return psprintf("the same as %s other row%s", display_count(copies),
+                        copies == 1 ? "" : "s");
+
+    Named named = choose_columns(explanation);
+    StringInfoData out;
+
+    initStringInfo(&out);
+    if (named.count == 1 && named.partner.column < 0)
+        append_one_column(&out, explanation, named.columns[0]);
+    else
+        append_combination(&out, explanation, &named);
+    if (named.share < 0.5)
+        appendStringInfoString(&out, "; other columns differ too");
+    return out.data;
+}
+
+Datum explanation_influence(const Explanation *explanation)
+{
+    int decimals = explanation->dims > WIDE_DIMS ? WIDE_SHARE_DECIMALS : SHARE_DECIMALS;
+    JsonbParseState *state = NULL;
+    double sum = 0;
+    int64 given = 0;
+
+    pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+    for (int32 j = 0; j < explanation->dims; j++) {
+        char *name = display_column(&explanation->columns[j]);
+
+        /* Rounding the running sum keeps the total exact. */
+        sum += explanation->findings[j].share;
+
+        int64 units = (int64) rint(sum * pow(10, decimals)) - given;
+        JsonbValue key = {.type = jbvString, .val.string = {(int) strlen(name), name}};
+        JsonbValue share = {.type = jbvNumeric,
+                            .val.numeric = int64_div_fast_to_numeric(units, decimals)};
+
+        given += units;
+        pushJsonbValue(&state, WJB_KEY, &key);
+        pushJsonbValue(&state, WJB_VALUE, &share);
+    }
+    return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+}
