@@ -38,5 +38,8 @@ src/pg/collect.o: override CFLAGS += -O3
 $(DATA_built): $(sort $(wildcard sql/install/*.sql)) sql/install
 	cat $(filter %.sql,$^) >$@
 
+# Progress notices would make the output depend on the machine's speed.
+installcheck: export PGOPTIONS += -c lof.progress=off
+
 -include $(OBJS:.o=.d)
 include test/tasks.mk

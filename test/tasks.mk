@@ -5,7 +5,8 @@ export PG_CONFIG
 # Debian's own interpreter is the one that sees its psycopg package.
 export TEST_PYTHON ?= /usr/bin/python3
 
-CLUSTER_RUN = test/tools/cluster run
+# SET="name=value ..." changes the server's settings.
+CLUSTER_RUN = test/tools/cluster run $(SET:%=-c %)
 NEED = test/tools/install-packages
 TALLY = test/tools/tally
 WITH_PEERS = test/bench/with-peers
@@ -47,7 +48,7 @@ cross:
 
 valgrind:
 	@$(NEED) server valgrind
-	@test/tools/valgrind $(MAKE) -s regress
+	@test/tools/valgrind $(MAKE) -s regress SET=jit=off
 
 versions:
 	@$(TALLY) pg14 pg15 pg16 pg17 pg18
@@ -76,7 +77,7 @@ WORKLOADS = --data '$(DATA_FOLDER)' --only $(ONLY) $(if $(SEED),--seed $(SEED))
 bench: deps
 	@$(CLUSTER_RUN) $(WITH_PEERS) test/bench/bench.py $(WORKLOADS) --chart $(CHART) --suites $(SUITES)
 
-# SET="name=value ..." changes settings; ARGS=--help lists the other options.
+# ARGS=--help lists more options.
 quick: deps
 	@$(WITH_PEERS) test/bench/quick.py $(WORKLOADS) --set $(SET) $(ARGS)
 
