@@ -16,7 +16,7 @@ LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, i
     int32_t capacity = lof_next_tightening(lof_next_tightening(needed)) + LOF_LEAF;
     size_t stride = (size_t) capacity + OVERRUN;
     LofGroup *group = LOF_NEW(env, LofGroup, 1);
-    float *floats = LOF_NEW(env, float, dims *(2 * LOF_LEAF + 2 + size) + stride * size);
+    float *floats = LOF_NEW(env, float, dims *(2 * LOF_LEAF + size) + stride * size);
     int32_t *ids = LOF_NEW(env, int32_t, stride * size);
     if (!lof_ok(env))
         return NULL;
@@ -31,8 +31,7 @@ LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, i
                         .columns = floats,
                         .shared_ids = ids};
     group->block = group->columns + dims * LOF_LEAF;
-    group->box = group->block + dims * LOF_LEAF;
-    group->rows = group->box + 2 * dims;
+    group->rows = group->block + dims * LOF_LEAF;
     group->shared_keys = group->rows + dims * size;
     for (size_t i = 0; i < dims * LOF_LEAF; i++)
         group->columns[i] = 0;

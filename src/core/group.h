@@ -31,8 +31,7 @@ typedef struct LofGroup {
 
     float *rows;    /* the queries, one after another */
     float *columns; /* the same, as a block */
-    float *box;
-    float *block; /* a leaf in a frame other than the index's */
+    float *block;   /* a leaf, or two boxes, in a frame other than the index's */
     float *shared_keys;
     int32_t *shared_ids;
     _Alignas(64) float bounds[LOF_LEAF];
@@ -58,6 +57,15 @@ static inline const float *lof_group_block(const LofGroup *group, const LofNode 
     if (group->frame == &group->index->frame)
         return lof_index_block(group->index, leaf->leaf);
     lof_fill_block(group->index->tree, leaf, group->frame, group->block);
+    return group->block;
+}
+
+/* The boxes of a node and the next. */
+static inline const float *lof_group_boxes(const LofGroup *group, int32_t node)
+{
+    if (group->frame == &group->index->frame)
+        return lof_index_box(group->index, node);
+    lof_fill_boxes(group->index->tree, node, 2, group->frame, group->block);
     return group->block;
 }
 

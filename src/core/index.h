@@ -9,6 +9,7 @@ typedef struct LofIndex {
     const LofTree *tree;
     LofFrame frame;
     float *blocks; /* for each leaf and axis, LOF_LEAF values */
+    float *boxes;
 } LofIndex;
 
 bool lof_index_build(LofEnv *env, LofIndex *index, const LofTree *tree);
@@ -16,6 +17,15 @@ void lof_index_free(LofEnv *env, LofIndex *index);
 
 /* Writes a leaf's block in any frame. Unused places are infinitely far away. */
 void lof_fill_block(const LofTree *tree, const LofNode *leaf, const LofFrame *frame, float *block);
+
+/* Writes the boxes of `count` nodes in any frame. */
+void lof_fill_boxes(const LofTree *tree, int32_t first, int32_t count, const LofFrame *frame,
+                    float *boxes);
+
+static inline float *lof_index_box(const LofIndex *index, int32_t node)
+{
+    return index->boxes + (size_t) node * 2 * index->frame.dims;
+}
 
 static inline float *lof_index_block(const LofIndex *index, int32_t leaf)
 {

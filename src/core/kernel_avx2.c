@@ -20,6 +20,11 @@ LOF_INLINE Floats max_floats(Floats a, Floats b)
     return _mm256_max_ps(a, b);
 }
 
+LOF_INLINE Floats min_floats(Floats a, Floats b)
+{
+    return _mm256_min_ps(a, b);
+}
+
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 {
     return _mm256_max_pd(a, b);

@@ -15,11 +15,19 @@
 #define PRODUCT_ROWS 8
 #define HAS_8_BIT_PRODUCT 1
 
+/* GCC would rather load a vector for each use than keep it in a register. */
+#define LOAD_ONCE(vector) __asm__("" : "+v"(vector))
+
 #include "kernel/vectors.h"
 
 LOF_INLINE Floats max_floats(Floats a, Floats b)
 {
     return _mm512_max_ps(a, b);
+}
+
+LOF_INLINE Floats min_floats(Floats a, Floats b)
+{
+    return _mm512_min_ps(a, b);
 }
 
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)

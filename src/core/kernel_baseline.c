@@ -13,8 +13,17 @@
 /* A NaN in `a` gives `b`. */
 LOF_INLINE Floats max_floats(Floats a, Floats b)
 {
+#ifdef __SSE2__
+    return _mm_max_ps(a, b);
+#else
     Ints greater = a > b;
     return (Floats) ((greater & (Ints) a) | (~greater & (Ints) b));
+#endif
+}
+
+LOF_INLINE Floats min_floats(Floats a, Floats b)
+{
+    return -max_floats(-a, -b);
 }
 
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)

@@ -36,14 +36,13 @@ LOF_INLINE Floats exp2_floats(Floats y)
     return series * (Floats) ((whole + 127) << 23);
 }
 
-/* How far some of a block's points are from [low, high] on axis j; signed if that is a point. */
-LOF_INLINE Floats gaps_on_axis(const float *block, const float *low, const float *high, bool is_box,
+/* How far values are from [low, high] on axis j, with a sign. */
+LOF_INLINE Floats gaps_on_axis(Floats values, const float *low, const float *high, bool is_box,
                                size_t j)
 {
-    Floats values = load_floats(block + j * LOF_LEAF);
     if (!is_box)
         return values - low[j];
-    return max_floats(max_floats(low[j] - values, values - high[j]), all_floats(0));
+    return values - min_floats(max_floats(values, all_floats(low[j])), all_floats(high[j]));
 }
 
 /* Turns the largest gaps into p-norms. Powers are taken of shares of them, so none overflows. */
@@ -53,34 +52,58 @@ LOF_INLINE Floats p_norms(Floats largest, float p, int32_t dims, const float *bl
     Floats divisor = max_floats(largest, all_floats(FLT_MIN));
     Floats sum = {0};
     for (int32_t j = 0; j < dims; j++) {
-        Floats share = abs_floats(gaps_on_axis(block, low, high, is_box, j)) / divisor;
+        Floats values = load_floats(block + (size_t) j * LOF_LEAF);
+        Floats share = abs_floats(gaps_on_axis(values, low, high, is_box, j)) / divisor;
         Floats drop = max_floats(-log2_floats(max_floats(share, all_floats(0))), all_floats(0));
         sum += exp2_floats(max_floats(drop * -p, all_floats(-60)));
     }
     return largest * exp2_floats(log2_floats(max_floats(sum, all_floats(1))) * (1 / p));
 }
 
-/* Keys from each point of a block, which is stored axis by axis, to a box or to the point `low`. */
-LOF_INLINE void block_keys(LofNorm norm, float p, int32_t dims, const float *block,
-                           const float *low, const float *high, bool is_box, Floats *keys)
+LOF_INLINE Floats add_to_keys(LofNorm norm, Floats keys, Floats gaps)
+{
+    if (norm == LOF_NORM_2)
+        return multiply_add(gaps, gaps, keys);
+    return norm == LOF_NORM_1 ? keys + abs_floats(gaps) : max_floats(abs_floats(gaps), keys);
+}
+
+/* Enough targets at once to keep eight sums under way, which hides the time that each takes. */
+enum {
+    TARGETS = LEAF_VECTORS < 8 ? 8 / LEAF_VECTORS : 1
+};
+
+typedef struct Targets {
+    const float *low[TARGETS];
+    const float *high[TARGETS]; /* for boxes only */
+} Targets;
+
+typedef Floats TargetKeys[TARGETS][LEAF_VECTORS];
+
+/* Keys from each point of a block, which is stored axis by axis, to some boxes or points. */
+LOF_INLINE void block_keys(LofNorm norm, float p, int32_t dims, const float *block, Targets targets,
+                           bool is_box, TargetKeys keys)
 {
     UNROLLED
-    for (int v = 0; v < LEAF_VECTORS; v++)
-        keys[v] = all_floats(0);
-    for (int32_t j = 0; j < dims; j++) {
+    for (int i = 0; i < TARGETS * LEAF_VECTORS; i++)
+        keys[i / LEAF_VECTORS][i % LEAF_VECTORS] = all_floats(0);
+    int32_t j = 0;
+    do {
         UNROLLED
         for (size_t v = 0; v < LEAF_VECTORS; v++) {
-            Floats gaps = gaps_on_axis(block + v * FLOATS, low, high, is_box, j);
-            if (norm == LOF_NORM_2)
-                keys[v] = multiply_add(gaps, gaps, keys[v]);
-            else if (norm == LOF_NORM_1)
-                keys[v] += abs_floats(gaps);
-            else
-                keys[v] = max_floats(abs_floats(gaps), keys[v]);
+            Floats values = load_floats(block + (size_t) j * LOF_LEAF + v * FLOATS);
+            LOAD_ONCE(values);
+            UNROLLED
+            for (int t = 0; t < TARGETS; t++) {
+                Floats gaps = gaps_on_axis(values, targets.low[t], targets.high[t], is_box, j);
+                keys[t][v] = add_to_keys(norm, keys[t][v], gaps);
+            }
         }
+    } while (++j < dims);
+    for (size_t t = 0; norm == LOF_NORM_P && t < TARGETS; t++) {
+        for (size_t v = 0; v < LEAF_VECTORS; v++)
+            keys[t][v] = p_norms(keys[t][v], p, dims, block + v * FLOATS, targets.low[t],
+                                 targets.high[t], is_box);
     }
-    for (size_t v = 0; norm == LOF_NORM_P && v < LEAF_VECTORS; v++)
-        keys[v] = p_norms(keys[v], p, dims, block + v * FLOATS, low, high, is_box);
 }
 
 #endif

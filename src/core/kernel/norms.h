@@ -8,51 +8,54 @@ enum {
 };
 
 /* Below this, a square that underflowed could have mattered. */
-#define LEAST_SAFE_SUM 1e-280
+#define LEAST_SAFE_NORM 1e-140
 
-LOF_INLINE double combine(LofNorm norm, double sum, double term)
-{
-    return norm == LOF_NORM_MAX ? LOF_MAX(term, sum) : sum + term;
-}
+#define PREFETCHED 2 /* points ahead of the one being measured */
 
-LOF_INLINE double narrow_sum(LofNorm norm, int32_t dims, const double *weights, const double *a,
-                             const double *b)
+LOF_INLINE Doubles add_gaps(LofNorm norm, Doubles sums, Doubles a, Doubles b, Doubles weights)
 {
-    double sum = 0;
-    for (int32_t j = 0; j < dims; j++) {
-        double gap = (a[j] - b[j]) * weights[j];
-        sum = combine(norm, sum, norm == LOF_NORM_2 ? gap * gap : fabs(gap));
-    }
-    return sum;
-}
-
-LOF_INLINE Doubles add_gaps(LofNorm norm, Doubles sums, const double *a, const double *b,
-                            Doubles weights)
-{
-    Doubles gaps = (load_doubles(a) - load_doubles(b)) * weights;
+    Doubles gaps = (a - b) * weights;
     if (norm == LOF_NORM_2)
         return sums + gaps * gaps;
     return norm == LOF_NORM_1 ? sums + abs_doubles(gaps) : max_doubles(abs_doubles(gaps), sums);
 }
 
+LOF_INLINE void narrow_sums(LofNorm norm, int32_t dims, const double *weights, const double *query,
+                            LofPoints points, const int32_t *ids, int32_t count,
+                            double *restrict sums)
+{
+    for (int32_t i = 0; i < count; i++) {
+        const double *point = lof_point(&points, ids[i]);
+        double sum = 0;
+        for (int32_t j = 0; j < dims; j++) {
+            double gap = (query[j] - point[j]) * weights[j];
+            double term = norm == LOF_NORM_2 ? gap * gap : fabs(gap);
+            sum = norm == LOF_NORM_MAX ? LOF_MAX(term, sum) : j == 0 ? term : sum + term;
+        }
+        sums[i] = sum;
+    }
+}
+
 /* The last step ends at the last coordinate, with weight 0 on those already taken. */
 LOF_INLINE double wide_sum(LofNorm norm, int32_t dims, const double *weights, const double *a,
-                           const double *b)
+                           const double *b, const double *next)
 {
     static const int64_t last_lanes[] = {0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1};
     Doubles sums[SUM_VECTORS] = {0};
     size_t j = 0;
     for (; j + SUM_LANES <= (size_t) dims; j += SUM_LANES) {
+        __builtin_prefetch(next + j);
         UNROLLED
         for (size_t v = 0, at = j; v < SUM_VECTORS; v++, at += DOUBLES)
-            sums[v] = add_gaps(norm, sums[v], a + at, b + at, load_doubles(weights + at));
+            sums[v] = add_gaps(norm, sums[v], load_doubles(a + at), load_doubles(b + at),
+                               load_doubles(weights + at));
     }
     if (j < (size_t) dims) {
         UNROLLED
         for (size_t v = 0, at = dims - SUM_LANES; v < SUM_VECTORS; v++, at += DOUBLES) {
             Longs fresh = load_longs(last_lanes + SUM_LANES + at - j);
             Doubles masked = (Doubles) ((Longs) load_doubles(weights + at) & fresh);
-            sums[v] = add_gaps(norm, sums[v], a + at, b + at, masked);
+            sums[v] = add_gaps(norm, sums[v], load_doubles(a + at), load_doubles(b + at), masked);
         }
     }
 
@@ -69,47 +72,45 @@ LOF_INLINE double wide_sum(LofNorm norm, int32_t dims, const double *weights, co
     return largest;
 }
 
-LOF_INLINE void norms_of(LofNorm norm, int32_t dims, const LofGeometry *geometry,
-                         const double *query, const LofPoints *points, const int32_t *ids,
-                         int32_t count, double *restrict norms)
+LOF_INLINE void find_sums(LofNorm norm, const LofGeometry *geometry, const double *query,
+                          LofPoints points, const int32_t *ids, int32_t count,
+                          double *restrict sums)
 {
     const double *weights = geometry->weights;
-    LofPoints local = *points;
-    double least = DBL_MAX;
-    double total = 0;
-    store_doubles(norms + count - count % DOUBLES, all_doubles(1));
-    for (int32_t i = 0; i < count; i++) {
-        const double *point = lof_point(&local, ids[i]);
-        double sum = dims < SUM_LANES ? narrow_sum(norm, dims, weights, query, point)
-                                      : wide_sum(norm, dims, weights, query, point);
-        norms[i] = sum;
-        least = LOF_MIN(sum, least);
-        total += sum;
-    }
-    double safe = norm == LOF_NORM_2 ? LEAST_SAFE_SUM : 0;
-    if (least >= safe && total <= DBL_MAX) {
-        for (int32_t i = 0; norm == LOF_NORM_2 && i < count; i += DOUBLES)
-            store_doubles(norms + i, sqrt_doubles(load_doubles(norms + i)));
-        return;
-    }
-    for (int32_t i = 0; i < count; i++) {
-        if (!(norms[i] >= safe && norms[i] <= DBL_MAX))
-            norms[i] = lof_careful_norm(geometry, query, lof_point(points, ids[i]));
-        else if (norm == LOF_NORM_2)
-            norms[i] = sqrt(norms[i]);
+    int32_t dims = geometry->dims;
+    if (dims == 2) {
+        narrow_sums(norm, 2, weights, query, points, ids, count, sums);
+    } else if (dims == 3) {
+        narrow_sums(norm, 3, weights, query, points, ids, count, sums);
+    } else if (dims < SUM_LANES) {
+        narrow_sums(norm, dims, weights, query, points, ids, count, sums);
+    } else {
+        for (int32_t i = 0; i < count; i++)
+            sums[i] = wide_sum(norm, dims, weights, query, lof_point(&points, ids[i]),
+                               lof_point(&points, ids[LOF_MIN(i + PREFETCHED, count - 1)]));
     }
 }
 
-LOF_INLINE void norms_by_dims(LofNorm norm, const LofGeometry *geometry, const double *query,
-                              const LofPoints *points, const int32_t *ids, int32_t count,
-                              double *norms)
+LOF_INLINE void norms_of(LofNorm norm, const LofGeometry *geometry, const double *query,
+                         const LofPoints *points, const int32_t *ids, int32_t count,
+                         double *restrict norms)
 {
-    if (geometry->dims == 2)
-        norms_of(norm, 2, geometry, query, points, ids, count, norms);
-    else if (geometry->dims == 3)
-        norms_of(norm, 3, geometry, query, points, ids, count, norms);
-    else
-        norms_of(norm, geometry->dims, geometry, query, points, ids, count, norms);
+    store_doubles(norms + count - count % DOUBLES, all_doubles(1));
+    find_sums(norm, geometry, query, *points, ids, count, norms);
+    double least = norm == LOF_NORM_2 ? LEAST_SAFE_NORM : 0;
+    Longs is_safe = all_longs(-1);
+    for (int32_t i = 0; i < count; i += DOUBLES) {
+        Doubles found = load_doubles(norms + i);
+        if (norm == LOF_NORM_2)
+            found = sqrt_doubles(found);
+        store_doubles(norms + i, found);
+        is_safe &= (Longs) (found >= least) & (Longs) (found <= DBL_MAX);
+    }
+    bool all_safe = !bits_at_most((Floats) is_safe, all_floats(0)); /* all ones is a NaN */
+    for (int32_t i = 0; !all_safe && i < count; i++) {
+        if (!(norms[i] >= least && norms[i] <= DBL_MAX))
+            norms[i] = lof_careful_norm(geometry, query, lof_point(points, ids[i]));
+    }
 }
 
 static void exact_norms(const LofGeometry *geometry, const double *query, const LofPoints *points,
@@ -117,13 +118,13 @@ static void exact_norms(const LofGeometry *geometry, const double *query, const 
 {
     switch (geometry->norm) {
     case LOF_NORM_2:
-        norms_by_dims(LOF_NORM_2, geometry, query, points, ids, count, norms);
+        norms_of(LOF_NORM_2, geometry, query, points, ids, count, norms);
         break;
     case LOF_NORM_1:
-        norms_by_dims(LOF_NORM_1, geometry, query, points, ids, count, norms);
+        norms_of(LOF_NORM_1, geometry, query, points, ids, count, norms);
         break;
     case LOF_NORM_MAX:
-        norms_by_dims(LOF_NORM_MAX, geometry, query, points, ids, count, norms);
+        norms_of(LOF_NORM_MAX, geometry, query, points, ids, count, norms);
         break;
     case LOF_NORM_P:
         for (int32_t i = 0; i < count; i++)

@@ -19,6 +19,10 @@ typedef int64_t Longs __attribute__((vector_size(VECTOR_BYTES)));
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
+#ifndef LOAD_ONCE
+#define LOAD_ONCE(vector) ((void) 0)
+#endif
+
 /* Loads and stores at any alignment, and one value in every lane. */
 #define DEFINE_ACCESS(name, Vector, Scalar)                                                        \
     LOF_INLINE Vector load_##name(const Scalar *from)                                              \

@@ -33,77 +33,128 @@ static void tighten(LofGroup *group, int number)
         lof_group_make_room(group, number);
 }
 
-/* Returns the lanes that are due for tightening. */
-LOF_INLINE uint64_t scan_block(LofNorm norm, int32_t dims, LofGroup *group, const float *block,
-                               int32_t first_id, uint64_t lanes)
+/* The keys of the lanes that found a candidate in a leaf. */
+typedef struct Hits {
+    Floats keys[LOF_LEAF + 1][LEAF_VECTORS];
+    int numbers[LOF_LEAF + 1];
+} Hits;
+
+/* Most scans find nothing, but a branch on that would often be mispredicted. */
+LOF_INLINE int find_hits(LofNorm norm, int32_t dims, const LofGroup *group, const float *block,
+                         uint64_t lanes, Hits *restrict hits)
 {
-    uint64_t due = 0;
-    float p = group->filter.p;
+    int count = 0;
     while (lanes) {
-        int number = lof_pop_bit(&lanes);
-        LofLane *lane = &group->lanes[number];
-        Floats keys[LEAF_VECTORS];
-        block_keys(norm, p, dims, block, group->rows + (size_t) number * dims, NULL, false, keys);
-        Floats bound = all_floats(group->bounds[number]);
-        float *kept_keys = lane->keys;
-        int32_t *kept_ids = lane->ids;
-        int32_t count = lane->count;
+        int numbers[TARGETS];
+        bool is_real[TARGETS];
+        Targets targets = {0};
         UNROLLED
-        for (int v = 0; v < LEAF_VECTORS; v++)
-            count += store_chosen(kept_keys + count, kept_ids + count, keys[v],
-                                  lane_numbers() + (first_id + v * FLOATS),
-                                  bits_at_most(keys[v], bound));
-        lane->count = count;
-        due |= (uint64_t) (count >= lane->limit) << number;
+        for (int t = 0; t < TARGETS; t++) {
+            is_real[t] = lanes != 0;
+            numbers[t] = __builtin_ctzll(lanes | (t > 0 && !lanes));
+            lanes &= lanes - 1;
+            targets.low[t] = group->rows + (size_t) numbers[t] * dims;
+        }
+        TargetKeys keys;
+        block_keys(norm, group->filter.p, dims, block, targets, false, keys);
+        UNROLLED
+        for (int t = 0; t < TARGETS; t++) {
+            Floats least = all_floats(INFINITY);
+            UNROLLED
+            for (int v = 0; v < LEAF_VECTORS; v++) {
+                hits->keys[count][v] = keys[t][v];
+                least = min_floats(keys[t][v], least);
+            }
+            hits->numbers[count] = numbers[t];
+            count += is_real[t] & (bits_at_most(least, all_floats(group->bounds[numbers[t]])) != 0);
+        }
     }
-    return due;
+    return count;
 }
 
-static void scan_leaf(LofGroup *group, const LofNode *node, uint64_t lanes)
+/* Returns whether the lane is due for tightening. */
+LOF_INLINE bool add_candidates(LofLane *lane, const Floats *keys, float bound, int32_t first_id)
+{
+    float *kept_keys = lane->keys;
+    int32_t *kept_ids = lane->ids;
+    int32_t count = lane->count;
+    UNROLLED
+    for (int v = 0; v < LEAF_VECTORS; v++)
+        count += store_chosen(kept_keys + count, kept_ids + count, keys[v],
+                              lane_numbers() + (first_id + v * FLOATS),
+                              bits_at_most(keys[v], all_floats(bound)));
+    lane->count = count;
+    return count >= lane->limit;
+}
+
+/* Not inlined, so that the recursion does not carry its large frame. */
+__attribute__((noinline)) static void scan_leaf(LofGroup *group, const LofNode *node,
+                                                uint64_t lanes)
 {
     const LofGeometry *geometry = group->index->tree->geometry;
     const float *block = lof_group_block(group, node);
     int32_t dims = geometry->dims;
-    int64_t cost = __builtin_popcountll(lanes) * group->scan_cost;
-    uint64_t due;
-    if (geometry->norm == LOF_NORM_2 && dims == 2)
-        due = scan_block(LOF_NORM_2, 2, group, block, node->begin, lanes);
-    else if (geometry->norm == LOF_NORM_2)
-        due = scan_block(LOF_NORM_2, dims, group, block, node->begin, lanes);
+    Hits hits;
+    int count;
+    if (geometry->norm == LOF_NORM_2)
+        count = find_hits(LOF_NORM_2, dims, group, block, lanes, &hits);
     else if (geometry->norm == LOF_NORM_1)
-        due = scan_block(LOF_NORM_1, dims, group, block, node->begin, lanes);
+        count = find_hits(LOF_NORM_1, dims, group, block, lanes, &hits);
     else if (geometry->norm == LOF_NORM_MAX)
-        due = scan_block(LOF_NORM_MAX, dims, group, block, node->begin, lanes);
+        count = find_hits(LOF_NORM_MAX, dims, group, block, lanes, &hits);
     else
-        due = scan_block(LOF_NORM_P, dims, group, block, node->begin, lanes);
+        count = find_hits(LOF_NORM_P, dims, group, block, lanes, &hits);
+
+    uint64_t due = 0;
+    for (int i = 0; i < count; i++) {
+        int number = hits.numbers[i];
+        LofLane *lane = &group->lanes[number];
+        due |= (uint64_t) add_candidates(lane, hits.keys[i], group->bounds[number], node->begin)
+               << number;
+    }
     while (due)
         tighten(group, lof_pop_bit(&due));
+
+    int64_t cost = __builtin_popcountll(lanes) * group->scan_cost;
     group->cost += cost;
     if (!lof_pace(group->env, &group->unchecked_cost, cost) || group->cost > group->budget)
         group->live = 0;
 }
 
-static void box_keys(LofGroup *group, int32_t node, Floats *result)
+LOF_INLINE void boxes_keys(LofNorm norm, const LofGroup *group, const float *boxes,
+                           Floats result[2][LEAF_VECTORS])
 {
-    const LofGeometry *geometry = group->index->tree->geometry;
-    int32_t dims = geometry->dims;
-    float *low = group->box;
-    float *high = group->box + dims;
-    lof_frame_convert(group->frame, lof_tree_box(group->index->tree, node), low, 1);
-    lof_frame_convert(group->frame, lof_tree_box(group->index->tree, node) + dims, high, 1);
-    Floats keys[LEAF_VECTORS];
-    if (geometry->norm == LOF_NORM_2)
-        block_keys(LOF_NORM_2, 2, dims, group->columns, low, high, true, keys);
-    else if (geometry->norm == LOF_NORM_1)
-        block_keys(LOF_NORM_1, 1, dims, group->columns, low, high, true, keys);
-    else if (geometry->norm == LOF_NORM_MAX)
-        block_keys(LOF_NORM_MAX, 1, dims, group->columns, low, high, true, keys);
+    int32_t dims = group->frame->dims;
+    for (size_t first = 0; first < 2; first += TARGETS) {
+        Targets targets;
+        UNROLLED
+        for (size_t t = 0; t < TARGETS; t++) {
+            targets.low[t] = boxes + (first + t) * 2 * dims;
+            targets.high[t] = targets.low[t] + dims;
+        }
+        TargetKeys keys;
+        block_keys(norm, group->filter.p, dims, group->columns, targets, true, keys);
+        UNROLLED
+        for (int i = 0; i < TARGETS * LEAF_VECTORS; i++)
+            result[first + i / LEAF_VECTORS][i % LEAF_VECTORS] =
+                keys[i / LEAF_VECTORS][i % LEAF_VECTORS];
+    }
+}
+
+/* Keys from every lane to the boxes of a node's two children. */
+static void children_keys(LofGroup *group, const LofNode *node, Floats keys[2][LEAF_VECTORS])
+{
+    LofNorm norm = group->index->tree->geometry->norm;
+    const float *boxes = lof_group_boxes(group, node->children);
+    if (norm == LOF_NORM_2)
+        boxes_keys(LOF_NORM_2, group, boxes, keys);
+    else if (norm == LOF_NORM_1)
+        boxes_keys(LOF_NORM_1, group, boxes, keys);
+    else if (norm == LOF_NORM_MAX)
+        boxes_keys(LOF_NORM_MAX, group, boxes, keys);
     else
-        block_keys(LOF_NORM_P, group->filter.p, dims, group->columns, low, high, true, keys);
-    UNROLLED
-    for (int v = 0; v < LEAF_VECTORS; v++)
-        result[v] = keys[v];
-    group->cost += 3 * group->scan_cost;
+        boxes_keys(LOF_NORM_P, group, boxes, keys);
+    group->cost += 5 * group->scan_cost;
 }
 
 LOF_INLINE uint64_t lanes_at_most(const Floats *keys, const float *bounds)
@@ -122,8 +173,7 @@ static void visit(LofGroup *group, const LofNode *node, uint64_t lanes)
         return;
     }
     Floats keys[2][LEAF_VECTORS];
-    box_keys(group, node->children, keys[0]);
-    box_keys(group, node->children + 1, keys[1]);
+    children_keys(group, node, keys);
     int left_votes = __builtin_popcountll(lanes & lanes_at_most(keys[0], (const float *) keys[1]));
     int right_votes = __builtin_popcountll(lanes & lanes_at_most(keys[1], (const float *) keys[0]));
     int nearer = right_votes > left_votes;
