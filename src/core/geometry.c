@@ -3,6 +3,9 @@
 #include "globe.h"
 #include "kernel.h"
 #include "numbers.h"
+#include "parallel.h"
+
+#define VALUES_AT_ONCE 65536
 
 static double weighted_gap(double a, double b, double weight)
 {
@@ -41,4 +44,14 @@ void lof_measure(const LofKernel *kernel, const LofGeometry *geometry, const dou
         for (int32_t i = 0; i < count; i++)
             distances[i] = distances[i] * distances[i] / 2;
     }
+}
+
+bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
+                      int32_t query, LofList *list)
+{
+    int32_t step = 1 + VALUES_AT_ONCE / geometry->width;
+    for (int64_t i = 0; i < list->count && (i == 0 || lof_checkpoint(env)); i += step)
+        lof_measure(env->kernel, geometry, lof_point(points, query), points, list->ids + i,
+                    (int32_t) LOF_MIN(step, list->count - i), list->distances + i);
+    return lof_ok(env);
 }

@@ -2,8 +2,7 @@
 #ifndef LOF_GEOMETRY_H
 #define LOF_GEOMETRY_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "list.h"
 
 typedef enum LofNorm {
     LOF_NORM_2,
@@ -49,5 +48,9 @@ struct LofKernel;
 /* Distances from `query` to the listed points. `distances` needs LOF_PADDING spare places. */
 void lof_measure(const struct LofKernel *kernel, const LofGeometry *geometry, const double *query,
                  const LofPoints *points, const int32_t *ids, int32_t count, double *distances);
+
+/* Fills in the distances of a list of any length from one of the points, and can be cancelled. */
+bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
+                      int32_t query, LofList *list);
 
 #endif

@@ -51,10 +51,9 @@ LofExtent lof_hood_settle(const LofSource *source, const LofOptions *options, in
             end = apart + LOF_CLAMP(k - reached, 0, count - apart);
         }
         k_distances[level] = end > 0 ? distances[end - 1] : 0;
-        if (level < piled && options->duplicates == LOF_DUPLICATES_SPREAD && apart < count) {
-            double share = (double) k / pile_size(source, extent.copies);
-            k_distances[level] = distances[apart] * pow(share, 1.0 / source->pile_dimensions);
-        }
+        if (level < piled && options->duplicates == LOF_DUPLICATES_SPREAD && apart < count)
+            k_distances[level] =
+                lof_pile_k_distance(source, distances[apart], k, pile_size(source, extent.copies));
         if (level == 0 && apart < count)
             extent.witness = ids[counts_rows ? LOF_MAX(end - 1, apart) : apart];
     }
@@ -88,4 +87,12 @@ void lof_hood_describe(const LofSource *source, const LofOptions *options, LofHo
         hood->ends[level] = end;
         hood->rows[level] = rows;
     }
+}
+
+bool lof_hood_make_room(LofEnv *env, const LofOptions *options, LofHood *hood)
+{
+    size_t levels = lof_levels(options);
+    hood->ends = LOF_NEW_ZEROED(env, double, 2 * levels + LOF_PADDING);
+    hood->rows = hood->ends ? hood->ends + levels + LOF_PADDING : NULL;
+    return hood->ends != NULL;
 }

@@ -27,6 +27,13 @@ static inline int32_t lof_levels(const LofOptions *options)
     return options->k_max - options->k + 1;
 }
 
+/* Of a pile of `size` rows that is spread over the gap to the nearest different row. */
+static inline double lof_pile_k_distance(const LofSource *source, double gap, int32_t k,
+                                         double size)
+{
+    return gap * pow(k / size, 1.0 / source->pile_dimensions);
+}
+
 typedef struct LofExtent {
     int32_t count;   /* leading candidates that are neighbours at some level */
     int32_t copies;  /* as in LofHood */
@@ -36,6 +43,9 @@ typedef struct LofExtent {
 /* Finds a query's k-distances from its sorted candidates, under the duplicates policy. */
 LofExtent lof_hood_settle(const LofSource *source, const LofOptions *options, int32_t query,
                           const LofList *candidates, double *k_distances);
+
+/* Allocates `ends` and `rows`, as one block that begins at `ends`. */
+bool lof_hood_make_room(LofEnv *env, const LofOptions *options, LofHood *hood);
 
 /*
  * Completes a neighbourhood that has its query, copies, entries, k-distances, and room for `ends`

@@ -4,6 +4,8 @@
 
 #include "kernel.h"
 #include "numbers.h"
+#include "options.h"
+#include "order.h"
 #include "parallel.h"
 
 bool lof_list_reserve(LofEnv *env, LofList *list, int64_t capacity)
@@ -24,6 +26,51 @@ void lof_list_free(LofEnv *env, LofList *list)
     lof_free(env, list->ids);
     lof_free(env, list->distances);
     *list = (LofList){0};
+}
+
+void lof_list_copy(const LofList *from, int32_t count, LofList to)
+{
+    memcpy(to.ids, from->ids, count * sizeof *to.ids);
+    memcpy(to.distances, from->distances, count * sizeof *to.distances);
+}
+
+void lof_list_all_but(LofList *list, const int32_t *ids, int32_t count, int32_t left_out)
+{
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i++) {
+        list->ids[kept] = ids[i];
+        kept += ids[i] != left_out;
+    }
+    list->count = kept;
+}
+
+void lof_list_keep_within(LofList *list, double distance)
+{
+    int32_t kept = 0;
+    for (int32_t i = 0, count = list->count; i < count; i++) {
+        list->ids[kept] = list->ids[i];
+        list->distances[kept] = list->distances[i];
+        kept += list->distances[i] <= distance;
+    }
+    list->count = kept;
+}
+
+bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted)
+{
+    if (list->count <= wanted)
+        return lof_ok(env);
+    double *apart = LOF_NEW(env, double, list->count);
+    if (!apart)
+        return false;
+    int32_t count = 0;
+    for (int32_t i = 0; i < list->count; i++) {
+        apart[count] = list->distances[i];
+        count += list->distances[i] > 0;
+    }
+    if (count > wanted)
+        lof_list_keep_within(list, lof_select(env, apart, count, wanted - 1) * LOF_TIE);
+    lof_free(env, apart);
+    return lof_ok(env);
 }
 
 /* Merges the sorted runs [begin, middle) and [middle, end), by way of a copy of the first. */

@@ -18,6 +18,18 @@ typedef struct LofList {
 bool lof_list_reserve(LofEnv *env, LofList *list, int64_t capacity);
 void lof_list_free(LofEnv *env, LofList *list);
 
+/* Copies the first entries over those of a list that has room for them. */
+void lof_list_copy(const LofList *from, int32_t count, LofList to);
+
+/* Sets the ids of a list that has room for them. */
+void lof_list_all_but(LofList *list, const int32_t *ids, int32_t count, int32_t left_out);
+
+/* Drops the entries beyond a distance, keeping the order of the others. */
+void lof_list_keep_within(LofList *list, double distance);
+
+/* Keeps the entries at distance 0, the `wanted` nearest others, and those that tie with them. */
+bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted);
+
 static inline bool lof_comes_before(double distance, int32_t id, double other, int32_t other_id)
 {
     return (distance < other) | ((distance == other) & (id < other_id));

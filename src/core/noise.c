@@ -50,10 +50,7 @@ bool lof_noise_are_copies(LofNoise *noise, int32_t point, int32_t other)
 
 int32_t lof_noise_leader(LofNoise *noise, int32_t point)
 {
-    int32_t *parents = noise->parents;
-    for (; parents[point] != point; point = parents[point])
-        parents[point] = parents[parents[point]];
-    return point;
+    return lof_root_of(noise->parents, point);
 }
 
 /* The lowest point leads its group, whatever the order of the rows. */

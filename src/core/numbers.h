@@ -57,6 +57,21 @@ static inline double lof_sum_of_squares(const double *values, int32_t count)
     return sum;
 }
 
+static inline void lof_add_multiple(double *restrict sum, const double *restrict vector,
+                                    double factor, int32_t count)
+{
+    for (int32_t j = 0; j < count; j++)
+        sum[j] += factor * vector[j];
+}
+
+static inline double lof_dot(const double *a, const double *b, int32_t count)
+{
+    double sum = 0;
+    for (int32_t j = 0; j < count; j++)
+        sum += a[j] * b[j];
+    return sum;
+}
+
 /* The i-th of `samples` positions spread evenly over `count`. */
 static inline int32_t lof_sample_position(int32_t i, int32_t samples, int32_t count)
 {

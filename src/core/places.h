@@ -18,6 +18,14 @@ bool lof_places_build(LofEnv *env, LofPlaces *places, const LofGeometry *geometr
                       const double *values, int32_t *leaders, int32_t row_count);
 void lof_places_free(LofEnv *env, LofPlaces *places);
 
+/* In a forest whose trees are groups of copies. It shortens the path that it follows. */
+static inline int32_t lof_root_of(int32_t *parents, int32_t point)
+{
+    for (; parents[point] != point; point = parents[point])
+        parents[point] = parents[parents[point]];
+    return point;
+}
+
 static inline int32_t lof_weight(const int32_t *weights, int32_t point)
 {
     return weights ? weights[point] : 1;

@@ -23,21 +23,6 @@ typedef struct Factors {
     bool *settled;    /* columns that are constant, or gave a component */
 } Factors;
 
-static void add_multiple(double *restrict sum, const double *restrict vector, double factor,
-                         int32_t count)
-{
-    for (int32_t j = 0; j < count; j++)
-        sum[j] += factor * vector[j];
-}
-
-static double dot(const double *a, const double *b, int32_t count)
-{
-    double sum = 0;
-    for (int32_t j = 0; j < count; j++)
-        sum += a[j] * b[j];
-    return sum;
-}
-
 static void multiply(double *vector, double factor, int32_t count)
 {
     for (int32_t j = 0; j < count; j++)
@@ -60,8 +45,8 @@ static void add_products(void *argument, int worker, int64_t begin, int64_t end)
     for (int32_t j = (int32_t) begin; j < end; j++) {
         memset(partial, 0, (j + 1) * sizeof *partial);
         for (int32_t i = 0; i < job->count; i++)
-            add_multiple(partial, job->block + i * dims, job->block[i * dims + j], j + 1);
-        add_multiple(job->sums + j * dims, partial, 1, j + 1);
+            lof_add_multiple(partial, job->block + i * dims, job->block[i * dims + j], j + 1);
+        lof_add_multiple(job->sums + j * dims, partial, 1, j + 1);
     }
 }
 
@@ -115,8 +100,8 @@ static void add_component(Factors *factors, const double *matrix, int32_t pivot,
     }
     for (int32_t c = 0; c < factors->rank; c++) {
         double held = factors->loadings[c * dims + pivot];
-        add_multiple(loading, factors->loadings + c * dims, -held, factors->dims);
-        add_multiple(formula, factors->formulas + c * dims, -held, factors->dims);
+        lof_add_multiple(loading, factors->loadings + c * dims, -held, factors->dims);
+        lof_add_multiple(formula, factors->formulas + c * dims, -held, factors->dims);
     }
     multiply(loading, 1 / sqrt(variance), factors->dims);
     multiply(formula, 1 / sqrt(variance), factors->dims);
@@ -168,13 +153,13 @@ static bool project_formulas(LofEnv *env, Factors *factors, const double *units,
         for (int32_t j = 0; j < factors->dims; j++)
             next[j] = j == column;
         for (int32_t c = 0; c < factors->rank; c++)
-            add_multiple(next, factors->formulas + c * dims, -factors->loadings[c * dims + column],
-                         factors->dims);
+            lof_add_multiple(next, factors->formulas + c * dims,
+                             -factors->loadings[c * dims + column], factors->dims);
         for (size_t j = 0; j < dims; j++)
             next[j] *= units[j];
         for (const double *earlier = basis; earlier < next; earlier += dims)
-            add_multiple(next, earlier, -dot(next, earlier, factors->dims), factors->dims);
-        double length = sqrt(dot(next, next, factors->dims));
+            lof_add_multiple(next, earlier, -lof_dot(next, earlier, factors->dims), factors->dims);
+        double length = sqrt(lof_dot(next, next, factors->dims));
         if (!isnormal(length))
             continue;
         multiply(next, 1 / length, factors->dims);
@@ -185,7 +170,7 @@ static bool project_formulas(LofEnv *env, Factors *factors, const double *units,
         for (size_t j = 0; j < dims; j++)
             dual[j] = formula[j] * units[j];
         for (const double *constraint = basis; constraint < next; constraint += dims) {
-            double overlap = dot(dual, constraint, factors->dims);
+            double overlap = lof_dot(dual, constraint, factors->dims);
             for (size_t j = 0; j < dims; j++)
                 formula[j] -= overlap * constraint[j] / units[j];
         }
@@ -249,7 +234,7 @@ void lof_whiten(const LofWhitening *whitening, const double *row, double *point)
     for (int32_t j = 0; j < whitening->dims; j++) {
         /* Only a new row can be this many standard deviations out; the sum must stay finite. */
         double value = lof_scaled(&whitening->scaling, j, row[j]);
-        add_multiple(point, whitening->matrix + (size_t) j * whitening->rank,
-                     LOF_CLAMP(value, -1e280, 1e280), whitening->rank);
+        lof_add_multiple(point, whitening->matrix + (size_t) j * whitening->rank,
+                         LOF_CLAMP(value, -1e280, 1e280), whitening->rank);
     }
 }
