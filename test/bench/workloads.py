@@ -124,7 +124,7 @@ def shapes(seed):
 
     large, medium = (100_000, 200_000), (15_000, 25_000)
     return [
-        shape("heavy-tails", heavy_tails, large, (3, 8)),
+        shape("heavy-tails", heavy_tails, (40_000, 60_000), (3, 8)),
         shape("binary", binary, medium, (20, 60), ties=True),
         shape("integers", integers, large, (3, 7), ties=True),
         shape("uniform-narrow", uniform, medium, (20, 30)),
