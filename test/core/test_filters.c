@@ -97,51 +97,57 @@ typedef struct Grid {
     double offset;
 } Grid;
 
-/*
- * Rows along one diagonal of the grid, each almost half a step off it in every column, forwards or
- * backwards. So rounding stretches some distances, and shrinks others, by all that it can.
- */
-static void fill_diagonal(Random *random, Table *table, int first, int end, Grid grid)
+static void place_on_diagonal(double *x, int dims, Grid grid, const double *signs, double along)
 {
-    double stray_share = random_chance(random, 0.5) ? 0.5 : 0;
-    Random signs = random_from(random_int(random, 0, 1 << 30));
+    for (int j = 0; j < dims; j++)
+        x[j] = signs[j] * (grid.offset + along);
+    if (grid.anchor != 0)
+        x[0] = grid.anchor;
+}
 
-    for (int row = first; row < end; row++) {
-        Random same_signs = signs;
-        double *x = table_row(table, row);
-        int reach = (end - first) / 3;
-        double along = random_int(random, -reach, reach);
-        double off = random_real(random, 0.495, 0.499);
+/*
+ * Rows on a diagonal of the grid, each almost half a step off it in every column. The first is the
+ * query, and the second its nearest row, which rounding moves away by all that it can. The others
+ * are decoys on the other side: a little farther, but rounding brings them closer by as much.
+ */
+static void set_trap(Random *random, Table *table, int first, int size, Grid grid)
+{
+    double *signs = NEW(double, table->dims);
+    double *nearest = table_row(table, first + 1);
+    int steps = random_int(random, 0, 3);
 
-        along += off * random_sign(random);
-        for (int j = 0; j < table->dims; j++)
-            x[j] = random_sign(&same_signs) *
-                   (grid.offset + along + random_chance(random, stray_share));
-        if (grid.anchor != 0)
-            x[0] = grid.anchor;
-    }
+    for (int j = 0; j < table->dims; j++)
+        signs[j] = random_sign(random);
+    place_on_diagonal(table_row(table, first), table->dims, grid, signs, 0.499);
+    place_on_diagonal(nearest, table->dims, grid, signs, steps + 1.501);
+    for (int j = 1; j < table->dims; j += 40)
+        nearest[j] -= signs[j];
+    for (int row = first + 2; row < first + size; row++)
+        place_on_diagonal(table_row(table, row), table->dims, grid, signs,
+                          -steps - random_real(random, 0.498, 0.499));
 }
 
 /* Most rows huddle at the origin, which pins the filters' centre there. */
-static void fill_diagonals(Random *random, Table *table, int k, Grid grid)
+static void set_traps(Random *random, Table *table, int k, Grid grid)
 {
-    int size = k + random_int(random, 4, 8);
+    int size = k + random_int(random, 4, 10);
 
     fill_cluster(random, table, 0, table->count, 0, 1e-4);
-    for (int first = table->count * 3 / 5; first + size <= table->count; first += size) {
-        fill_diagonal(random, table, first, first + size, grid);
-        grid.anchor = -grid.anchor;
+    for (int first = table->count * 4 / 5; first + size <= table->count; first += size) {
+        set_trap(random, table, first, size, grid);
+        grid.anchor *= -1;
+        grid.offset += grid.offset != 0 ? 100 : 0;
     }
 }
 
 static void aligned_integer_rounding(Random *random, Table *table, int k)
 {
-    fill_diagonals(random, table, k, (Grid){.anchor = random_chance(random, 0.8) ? 127 : 32766});
+    set_traps(random, table, k, (Grid){.anchor = random_chance(random, 0.8) ? 127 : 32766});
 }
 
 static void aligned_float_rounding(Random *random, Table *table, int k)
 {
-    fill_diagonals(random, table, k, (Grid){.offset = 0x1p23 + 1000});
+    set_traps(random, table, k, (Grid){.offset = 0x1p23 + 100});
 }
 
 /* Mostly zeros, so that the centre is the origin and, with no quartile range, nothing is noise. */
@@ -197,6 +203,12 @@ static LofOptions filter_options(Random *random, int most_k)
     return options;
 }
 
+/* Minkowski is slow, and the error of its powers stands out most in few columns. */
+static int filter_dims(Random *random, const LofOptions *options, int fewest, int most)
+{
+    return random_wide_int(random, fewest, options->metric == LOF_MINKOWSKI ? fewest + 2 : most);
+}
+
 static void verify_table(Random *random, Input *input, const char *name)
 {
     describe_input(input, name);
@@ -209,9 +221,8 @@ static void verify_table(Random *random, Input *input, const char *name)
 static void verify_shape(Random *random, Shape shape, int fewest_dims, int most_dims)
 {
     Input input = {.options = filter_options(random, 40)};
-    bool is_slow = input.options.metric == LOF_MINKOWSKI;
-    int dims = random_wide_int(random, fewest_dims, is_slow ? fewest_dims + 6 : most_dims);
-    int count = random_wide_int(random, 120, 400);
+    int dims = filter_dims(random, &input.options, fewest_dims, most_dims);
+    int count = 5 * input.options.k + random_wide_int(random, 60, 300);
 
     input.table = make_table(random, &shape, count, dims, input.options.k);
     verify_table(random, &input, shape.name);
@@ -228,14 +239,14 @@ FILTER_PROPERTY(tight_far_clusters, 2, 150)
 FILTER_PROPERTY(clusters_of_many_scales, 2, 150)
 FILTER_PROPERTY(one_huge_column, 2, 150)
 FILTER_PROPERTY(aligned_integer_rounding, 20, 200)
-FILTER_PROPERTY(aligned_float_rounding, 2, 4)
+FILTER_PROPERTY(aligned_float_rounding, 2, 12)
 FILTER_PROPERTY(edges_of_range, 4, 24)
 
 static void filters_on_near_ties_around_the_centre(Random *random)
 {
     Input input = {.options = filter_options(random, 20)};
 
-    input.table = new_table(80, random_wide_int(random, 6, 200));
+    input.table = new_table(80, filter_dims(random, &input.options, 6, 200));
     near_ties_around_the_centre(random, &input.table, &input.options);
     verify_table(random, &input, "a shell");
 }
@@ -247,7 +258,7 @@ int main(void)
     PROPERTY(filters_on_clusters_of_many_scales, 24);
     PROPERTY(filters_on_one_huge_column, 12);
     PROPERTY(filters_on_aligned_integer_rounding, 24);
-    PROPERTY(filters_on_aligned_float_rounding, 48);
+    PROPERTY(filters_on_aligned_float_rounding, 24);
     PROPERTY(filters_on_edges_of_range, 60);
     PROPERTY(filters_on_near_ties_around_the_centre, 48);
     return exit_status();
