@@ -10,7 +10,8 @@
 static double weighted_gap(double a, double b, double weight)
 {
     double gap = fabs(a - b);
-    return gap <= DBL_MAX ? gap * weight : fabs(a / 2 - b / 2) * weight * 2;
+    double weighted = gap <= DBL_MAX ? gap * weight : fabs(a / 2 - b / 2) * weight * 2;
+    return lof_kept_apart(weighted, gap > 0 && weight > 0);
 }
 
 double lof_careful_norm(const LofGeometry *geometry, const double *a, const double *b)
@@ -42,7 +43,7 @@ void lof_measure(const LofKernel *kernel, const LofGeometry *geometry, const dou
     kernel->norms(geometry, query, points, ids, count, distances);
     if (geometry->form == LOF_FORM_HALF_SQUARE) {
         for (int32_t i = 0; i < count; i++)
-            distances[i] = distances[i] * distances[i] / 2;
+            distances[i] = lof_kept_apart(distances[i] * distances[i] / 2, distances[i] > 0);
     }
 }
 

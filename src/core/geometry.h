@@ -2,6 +2,8 @@
 #ifndef LOF_GEOMETRY_H
 #define LOF_GEOMETRY_H
 
+#include <float.h>
+
 #include "list.h"
 
 typedef enum LofNorm {
@@ -38,6 +40,12 @@ typedef struct LofPoints {
 static inline const double *lof_point(const LofPoints *points, int32_t id)
 {
     return points->values + (size_t) (points->slots ? points->slots[id] : id) * points->width;
+}
+
+/* Searches count on different points being apart, so their distance may not underflow to 0. */
+static inline double lof_kept_apart(double distance, bool differ)
+{
+    return distance == 0 && differ ? DBL_TRUE_MIN : distance;
 }
 
 /* The norm of a - b with no overflow or underflow on the way. It saturates at DBL_MAX. */

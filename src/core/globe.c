@@ -60,7 +60,8 @@ void lof_globe_distances(const double *query, const LofPoints *points, const int
         const double *point = lof_point(points, ids[i]);
         double across = haversine(longitude_gap(query[LONGITUDE], point[LONGITUDE]));
         double along = haversine(query[LATITUDE] - point[LATITUDE]);
-        metres[i] = along + query[COSINE] * point[COSINE] * across;
+        bool differ = query[LATITUDE] != point[LATITUDE] || query[LONGITUDE] != point[LONGITUDE];
+        metres[i] = lof_kept_apart(along + query[COSINE] * point[COSINE] * across, differ);
     }
     for (int32_t i = 0; i < count; i++)
         metres[i] = LOF_GLOBE_RADIUS * inverse_haversine(metres[i]);

@@ -176,6 +176,7 @@ static LofGeometry choose_geometry(LofEnv *env, const LofSpace *space, int32_t d
                                : LOF_NORM_P;
     if (space->metric == LOF_COSINE) {
         geometry.form = LOF_FORM_HALF_SQUARE;
+        geometry.slack = 1e-161; /* norms this close may have the same subnormal square */
     } else if (space->metric == LOF_MAHALANOBIS) {
         geometry.dims = geometry.width = space->whitening.rank;
     } else if (space->metric == LOF_HAVERSINE) {
