@@ -65,7 +65,8 @@ static inline float lof_filter_bound(const LofFilter *filter, float threshold, f
 {
     float norm = ((filter->squares ? sqrtf(threshold) : threshold) + 2 * error) * filter->widening;
     float key = filter->squares ? norm * norm : norm;
-    return LOF_MIN(key, FLT_MAX);
+    /* Near the end of float32's range, a neighbour's own coordinates may have overflowed. */
+    return key < 0x1p100F ? key : FLT_MAX;
 }
 
 #endif
