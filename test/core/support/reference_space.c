@@ -23,7 +23,7 @@ int compare_doubles(const void *a, const void *b)
 
 static Column column_of(const RefPoints *points, int column)
 {
-    Column result = {NEW(double, points->count + 1), 0};
+    Column result = {NEW(double, points->count + 2), 0};
 
     for (int row = 0; row < points->count; row++)
         if (ref_usable(points, row) && !isnan(ref_point(points, row)[column]))
