@@ -36,8 +36,9 @@ static void fill_missing(double *values, int32 count)
 /* Where in the last row a fault lies, as in `element 2 of column "a" of row 7`. */
 static char *place(const Features *features, const char *column, int32 element)
 {
-    char *where = features->name_row ? features->name_row(features->name_row_arg)
-                                     : psprintf("row %d", features->rows.count);
+    char *where = features->name_row
+                      ? features->name_row(features->name_row_arg)
+                      : psprintf("row %d", features->forgotten + features->rows.count);
 
     if (column)
         where = psprintf("column \"%s\" of %s", column, where);
@@ -255,6 +256,14 @@ void features_add(Features *features, Datum value, bool isnull)
     else
         read_field(features, 0, 0, (NullableDatum){.value = value});
     end_row(features);
+}
+
+void features_forget(Features *features, int32 count)
+{
+    features->forgotten += count;
+    features->rows.count -= count;
+    features->matrix.size = (size_t) features->rows.count * features->rows.dims * sizeof(double);
+    memmove(row_at(features, 0), row_at(features, count), features->matrix.size);
 }
 
 static void refuse_mismatch(const char *what, int32 count, int32 reference_count)

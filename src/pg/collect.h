@@ -15,6 +15,7 @@ typedef struct Features {
     MemoryContext owner;
     ByteBuffer matrix;
     LofRows rows; /* `values` is set by features_rows() */
+    int32 forgotten;
 
     /*
      * Each field's columns. An array that has only been NULL so far has width 0 and one column
@@ -50,6 +51,9 @@ void features_add(Features *features, Datum value, bool isnull);
 
 /* Adds a row, from a tuple as described to feature_type_of_columns(). */
 void features_add_columns(Features *features, const Datum *values, const bool *nulls);
+
+/* Drops the first rows. Errors go on counting them. */
+void features_forget(Features *features, int32 count);
 
 /* Gives two collections the same columns, or raises an error. */
 void features_match(Features *features, Features *reference);

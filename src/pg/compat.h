@@ -32,6 +32,11 @@
 extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define pg_proc_aclcheck(function, role, mode)                                                     \
+    object_aclcheck(ProcedureRelationId, function, role, mode)
+#endif
+
 #if PG_VERSION_NUM < 170000
 #define INTERVAL_NOT_FINITE(interval) false
 #endif

@@ -35,6 +35,7 @@ static const struct {
 /* What the user gave: each option as a value of its catalog type, or NULL. */
 typedef struct Given {
     NullableDatum of[OPTION_COUNT];
+    const char *prefix; /* of the options' names */
 } Given;
 
 const char *const *option_values(Option option)
@@ -82,11 +83,17 @@ static bool has(const Given *given, Option option)
     return !given->of[option].isnull;
 }
 
+static const char *name_of(const Given *given, Option option)
+{
+    return given->prefix ? psprintf("%s%s", given->prefix, catalog[option].name)
+                         : catalog[option].name;
+}
+
 static int choice(const Given *given, Option option, int fallback)
 {
     if (!has(given, option))
         return fallback;
-    return option_choose(catalog[option].name, given->of[option].value, catalog[option].values);
+    return option_choose(name_of(given, option), given->of[option].value, catalog[option].values);
 }
 
 static int32 neighbor_count(const Given *given, Option option, int32 least, int32 fallback)
@@ -101,7 +108,8 @@ static int32 neighbor_count(const Given *given, Option option, int32 least, int3
 static double exponent(const Given *given, LofMetric metric)
 {
     if (has(given, OPTION_P) != (metric == LOF_MINKOWSKI))
-        refuse_combination("option \"p\" and metric \"minkowski\" must be given together",
+        refuse_combination(psprintf("option \"%s\" and metric \"minkowski\" must be given together",
+                                    name_of(given, OPTION_P)),
                            "Give both, or neither.");
     if (metric != LOF_MINKOWSKI)
         return 2;
@@ -109,7 +117,7 @@ static double exponent(const Given *given, LofMetric metric)
     double p = DatumGetFloat8(given->of[OPTION_P].value);
 
     if (!(p >= 1))
-        option_refuse("p", p, "at least 1");
+        option_refuse(name_of(given, OPTION_P), p, "at least 1");
     return p;
 }
 
@@ -119,7 +127,8 @@ static LofScale scaling(const Given *given, LofMetric metric, bool features_are_
     LofScale scale = choice(given, OPTION_SCALE, scaled ? LOF_SCALE_ROBUST : LOF_SCALE_NONE);
 
     if (metric == LOF_HAVERSINE && scale != LOF_SCALE_NONE)
-        refuse_combination("metric \"haversine\" cannot be scaled", "Leave out option \"scale\".");
+        refuse_combination("metric \"haversine\" cannot be scaled",
+                           psprintf("Leave out option \"%s\".", name_of(given, OPTION_SCALE)));
     return scale;
 }
 
@@ -162,7 +171,7 @@ static LofOptions resolve(const Given *given, bool features_are_row)
 /* A NULL k is more likely a failed look-up than a wish for the default. */
 static Given given_only_k(const NullableDatum *k)
 {
-    Given given;
+    Given given = {0};
 
     for (int i = 0; i < OPTION_COUNT; i++)
         given.of[i] = (NullableDatum){.isnull = true};
@@ -192,6 +201,21 @@ LofOptions options_from_arguments(const OptionPositions *positions, const Nullab
     for (int i = 0; i < OPTION_COUNT; i++)
         if (positions->of[i] >= 0)
             given.of[i] = args[positions->of[i]];
+    return resolve(&given, features_are_row);
+}
+
+LofOptions options_with_prefix(const Signature *signature, const char *prefix,
+                               const NullableDatum *args, bool features_are_row)
+{
+    Given given = given_only_k(NULL);
+
+    given.prefix = prefix;
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        int position = signature_find(signature, name_of(&given, i));
+
+        if (position >= 0)
+            given.of[i] = args[position];
+    }
     return resolve(&given, features_are_row);
 }
 

@@ -39,6 +39,10 @@ OptionPositions options_locate(const Signature *signature);
 LofOptions options_from_arguments(const OptionPositions *positions, const NullableDatum *args,
                                   bool features_are_row);
 
+/* A second set, from the arguments whose names are an option's after a prefix. */
+LofOptions options_with_prefix(const Signature *signature, const char *prefix,
+                               const NullableDatum *args, bool features_are_row);
+
 /* From an aggregate's arguments after the features: none, k, or k and a jsonb object. */
 LofOptions options_from_jsonb(const NullableDatum *args, int count, unsigned allowed,
                               bool features_are_row);

@@ -15,9 +15,8 @@ void site_start(CallSite *site, const char *function)
 
 void site_warn_missing(CallSite *site, int64 skipped, int64 total)
 {
-    if (site->warned_missing)
+    if (!site_first_time(&site->warned_missing))
         return;
-    site->warned_missing = true;
     ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
             errmsg("%s skipped rows with missing features", site->function),
             errdetail(
@@ -28,9 +27,8 @@ void site_warn_missing(CallSite *site, int64 skipped, int64 total)
 
 void site_warn_too_few(CallSite *site, int64 usable, int64 needed)
 {
-    if (site->warned_too_few)
+    if (!site_first_time(&site->warned_too_few))
         return;
-    site->warned_too_few = true;
     ereport(WARNING, errcode(ERRCODE_WARNING),
             errmsg("%s found too few rows to compare", site->function),
             errdetail("A partition or group needs %lld usable rows, and one has %lld. Its rows "

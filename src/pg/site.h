@@ -24,6 +24,15 @@ void site_start(CallSite *site, const char *function);
 void site_warn_missing(CallSite *site, int64 skipped, int64 total);
 void site_warn_too_few(CallSite *site, int64 usable, int64 needed);
 
+/* Whether this is the first time, for a warning in other words. `warned` is one of the flags. */
+static inline bool site_first_time(bool *warned)
+{
+    bool is_first = !*warned;
+
+    *warned = true;
+    return is_first;
+}
+
 bool site_progress_is_due(const CallSite *site);
 
 /* Sends a notice if one is due. */

@@ -19,6 +19,12 @@ Store *store_create(MemoryContext owner, TupleDesc descriptor, Selection columns
     return store;
 }
 
+Store *store_create_single(MemoryContext owner, TupleDesc descriptor)
+{
+    return store_create(owner, descriptor,
+                        (Selection){1, MemoryContextAllocZero(owner, sizeof(int))});
+}
+
 static Datum keep_bytes(Store *store, Datum value, int16 length)
 {
     size_t offset = store->bytes.size;

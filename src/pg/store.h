@@ -24,6 +24,9 @@ typedef struct Store {
 /* Freed with the owner. It borrows the descriptor and the positions. */
 Store *store_create(MemoryContext owner, TupleDesc descriptor, Selection columns);
 
+/* For the first column alone. */
+Store *store_create_single(MemoryContext owner, TupleDesc descriptor);
+
 /* A value stored out of line stays there, so read it back under the same snapshot. */
 void store_add(Store *store, const Datum *values, const bool *nulls);
 

@@ -13,6 +13,7 @@ typedef struct WindowCall {
     const WindowFunction *function;
     FmgrInfo *flinfo;
     CallSite site;
+    Signature signature;
     OptionPositions options;
     List *watched;
     Argument *row_arguments[MAX_ROW_ARGUMENTS];
@@ -34,6 +35,7 @@ static WindowCall *begin_call(FmgrInfo *flinfo, const WindowFunction *function)
     call->function = function;
     call->flinfo = flinfo;
     site_start(&call->site, function->name);
+    call->signature = signature;
     call->options = options_locate(&signature);
     call->watched = arguments_to_watch(&signature, castNode(WindowFunc, flinfo->fn_expr)->args,
                                        function->row_arguments);
@@ -54,7 +56,7 @@ static int32 count_rows(WindowObject window)
 }
 
 static void *compute_partition(FunctionCallInfo fcinfo, const WindowFunction *function,
-                               MemoryContext parent)
+                               MemoryContext parent, bool streams)
 {
     if (!fcinfo->flinfo->fn_extra)
         fcinfo->flinfo->fn_extra = begin_call(fcinfo->flinfo, function);
@@ -69,7 +71,7 @@ static void *compute_partition(FunctionCallInfo fcinfo, const WindowFunction *fu
     partition->site = &partition->call->site;
     partition->env = host_create_env(context, partition->site);
     partition->window = PG_WINDOW_OBJECT();
-    partition->count = count_rows(partition->window);
+    partition->count = streams ? 0 : count_rows(partition->window);
     partition->args = args;
     for (int i = function->row_arguments; i < PG_NARGS(); i++)
         args[i].value = WinGetFuncArgCurrent(partition->window, i, &args[i].isnull);
@@ -88,17 +90,29 @@ static void *compute_partition(FunctionCallInfo fcinfo, const WindowFunction *fu
     return result;
 }
 
-void *window_result(FunctionCallInfo fcinfo, const WindowFunction *function, int32 *row)
+static inline void *compute_once(FunctionCallInfo fcinfo, const WindowFunction *function,
+                                 bool streams)
 {
-    WindowObject window = PG_WINDOW_OBJECT();
-    PartitionMemory *memory = WinGetPartitionLocalMemory(window, sizeof(PartitionMemory));
+    PartitionMemory *memory =
+        WinGetPartitionLocalMemory(PG_WINDOW_OBJECT(), sizeof(PartitionMemory));
 
     if (unlikely(!memory->computed)) {
-        memory->result = compute_partition(fcinfo, function, GetMemoryChunkContext(memory));
+        memory->result =
+            compute_partition(fcinfo, function, GetMemoryChunkContext(memory), streams);
         memory->computed = true;
     }
-    *row = (int32) WinGetCurrentPosition(window);
     return memory->result;
+}
+
+void *window_result(FunctionCallInfo fcinfo, const WindowFunction *function, int32 *row)
+{
+    *row = (int32) WinGetCurrentPosition(PG_WINDOW_OBJECT());
+    return compute_once(fcinfo, function, false);
+}
+
+void *window_stream_state(FunctionCallInfo fcinfo, const WindowFunction *function)
+{
+    return compute_once(fcinfo, function, true);
 }
 
 Datum window_score(FunctionCallInfo fcinfo, const WindowFunction *function)
@@ -121,19 +135,12 @@ static inline NullableDatum fetch_argument(const Partition *partition, int argum
     return result;
 }
 
-bool partition_next_row(Partition *partition, NullableDatum *row_args)
+static inline void fetch_row(Partition *partition, NullableDatum *row_args)
 {
     const WindowCall *call = partition->call;
     int count = call->function->row_arguments;
     ListCell *cell;
 
-    MemoryContextReset(call->scratch);
-    if (partition->rows_read == partition->count) {
-        MemoryContextSwitchTo(partition->context);
-        return false;
-    }
-    MemoryContextSwitchTo(call->scratch);
-    site_report_rows(partition->site, "reading rows", partition->rows_read, partition->count);
     foreach (cell, call->watched) {
         const Argument *argument = lfirst(cell);
 
@@ -149,7 +156,43 @@ bool partition_next_row(Partition *partition, NullableDatum *row_args)
             row_args[i] = argument_keep(call->row_arguments[i], row_args[i]);
     }
     partition->rows_read++;
+}
+
+bool partition_next_row(Partition *partition, NullableDatum *row_args)
+{
+    MemoryContext scratch = partition->call->scratch;
+
+    MemoryContextReset(scratch);
+    if (partition->rows_read == partition->count) {
+        MemoryContextSwitchTo(partition->context);
+        return false;
+    }
+    MemoryContextSwitchTo(scratch);
+    site_report_rows(partition->site, "reading rows", partition->rows_read, partition->count);
+    fetch_row(partition, row_args);
     return true;
+}
+
+void partition_current_row(Partition *partition, NullableDatum *row_args)
+{
+    check_row_count((int64) partition->rows_read + 1);
+
+    /* Counting makes the executor buffer the whole partition, so it waits until a notice is due. */
+    if (site_progress_is_due(partition->site))
+        site_report_progress(partition->site, "scoring rows",
+                             (double) partition->rows_read / count_rows(partition->window));
+    WinSetMarkPosition(partition->window, partition->rows_read);
+    fetch_row(partition, row_args);
+}
+
+bool partition_is_at_last_row(const Partition *partition)
+{
+    bool isnull;
+    bool is_beyond;
+
+    WinGetFuncArgInPartition(partition->window, partition->call->function->row_arguments, 1,
+                             WINDOW_SEEK_CURRENT, false, &isnull, &is_beyond);
+    return is_beyond;
 }
 
 FeatureType *partition_feature_type(Partition *partition, int argument)
@@ -169,6 +212,16 @@ FeatureType *partition_feature_type(Partition *partition, int argument)
 LofOptions partition_options(const Partition *partition, bool features_are_row)
 {
     return options_from_arguments(&partition->call->options, partition->args, features_are_row);
+}
+
+const Node *partition_expression(const Partition *partition, int argument)
+{
+    return list_nth(castNode(WindowFunc, partition->call->flinfo->fn_expr)->args, argument);
+}
+
+const Signature *partition_signature(const Partition *partition)
+{
+    return &partition->call->signature;
 }
 
 Features *partition_collect(Partition *partition)
@@ -199,25 +252,44 @@ static bool frame_is_acceptable(const WindowClause *clause)
 }
 
 /* The window API hides the frame clause, but the planner shows it when it asks for a cost. */
-PG_FUNCTION_INFO_V1(lof_window_support);
-Datum lof_window_support(PG_FUNCTION_ARGS)
+static const WindowClause *clause_of(const SupportRequestCost *request)
 {
-    SupportRequestCost *request = (SupportRequestCost *) PG_GETARG_POINTER(0);
     ListCell *cell;
 
     if (!IsA(request, SupportRequestCost) || !request->root || !request->node ||
         !IsA(request->node, WindowFunc))
-        PG_RETURN_POINTER(NULL);
-    foreach (cell, request->root->parse->windowClause) {
-        const WindowClause *clause = lfirst(cell);
+        return NULL;
+    foreach (cell, request->root->parse->windowClause)
+        if (lfirst_node(WindowClause, cell)->winref == ((WindowFunc *) request->node)->winref)
+            return lfirst(cell);
+    return NULL;
+}
 
-        if (clause->winref == ((WindowFunc *) request->node)->winref &&
-            !frame_is_acceptable(clause))
-            ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
-                    errmsg("%s scores whole partitions and cannot use a narrower frame",
-                           get_func_name(request->funcid)),
-                    errhint("Remove the frame clause. To score each row among the rows before it, "
-                            "use lof_stream(features, k, history) OVER (ORDER BY ...)."));
-    }
+PG_FUNCTION_INFO_V1(lof_window_support);
+Datum lof_window_support(PG_FUNCTION_ARGS)
+{
+    const SupportRequestCost *request = (SupportRequestCost *) PG_GETARG_POINTER(0);
+    const WindowClause *clause = clause_of(request);
+
+    if (clause && !frame_is_acceptable(clause))
+        ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
+                errmsg("%s scores whole partitions and cannot use a narrower frame",
+                       get_func_name(request->funcid)),
+                errhint("Remove the frame clause. To score each row among the rows before it, "
+                        "use lof_stream(features, k, history) OVER (ORDER BY ...)."));
+    PG_RETURN_POINTER(NULL);
+}
+
+PG_FUNCTION_INFO_V1(lof_stream_support);
+Datum lof_stream_support(PG_FUNCTION_ARGS)
+{
+    const WindowClause *clause = clause_of((SupportRequestCost *) PG_GETARG_POINTER(0));
+
+    if (clause &&
+        (!(clause->frameOptions & FRAMEOPTION_START_UNBOUNDED_PRECEDING) ||
+         clause->frameOptions & (FRAMEOPTION_END_OFFSET_PRECEDING | FRAMEOPTION_EXCLUSION)))
+        ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
+                errmsg("lof_stream cannot take its window from a frame clause"),
+                errhint("Remove the frame clause, and pass the number of rows as \"history\"."));
     PG_RETURN_POINTER(NULL);
 }

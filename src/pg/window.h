@@ -46,11 +46,27 @@ void *window_result(FunctionCallInfo fcinfo, const WindowFunction *function, int
  */
 bool partition_next_row(Partition *partition, NullableDatum *row_args);
 
+/*
+ * For a function that scores each row as it comes, declared with SUPPORT lof_stream_support. Its
+ * compute() only prepares, and gets no `count`.
+ */
+void *window_stream_state(FunctionCallInfo fcinfo, const WindowFunction *function);
+
+/* Fetches the current row's row arguments, and lets the executor free the rows before it. */
+void partition_current_row(Partition *partition, NullableDatum *row_args);
+bool partition_is_at_last_row(const Partition *partition);
+
 /* The type of a row argument that holds features, kept for the call site. */
 FeatureType *partition_feature_type(Partition *partition, int argument);
 
 /* The options among the function's arguments. */
 LofOptions partition_options(const Partition *partition, bool features_are_row);
+
+/* What an argument is written as, for its type and collation. */
+const Node *partition_expression(const Partition *partition, int argument);
+
+/* The function's SQL arguments, by name. */
+const Signature *partition_signature(const Partition *partition);
 
 /* Reads the whole partition of a function whose one row argument is its features. */
 Features *partition_collect(Partition *partition);

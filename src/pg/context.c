@@ -1,0 +1,75 @@
+/* lof_context: neighbours chosen by a position, and compared on other features. */
+#include "pg/compat.h"
+
+#include "core/context.h"
+#include "pg/host.h"
+#include "pg/window.h"
+
+enum {
+    CONTEXT_ARGUMENT,
+    FEATURES_ARGUMENT
+};
+
+/* A position is never filled in: that would give the row another place's neighbours. */
+static LofOptions context_options(const Partition *partition, const LofOptions *options,
+                                  bool is_row)
+{
+    LofOptions chosen =
+        options_with_prefix(partition_signature(partition), "context_", partition->args, is_row);
+
+    chosen.missing = options->missing == LOF_MISSING_ERROR ? LOF_MISSING_ERROR : LOF_MISSING_SKIP;
+    return chosen;
+}
+
+static LofOptions feature_options(const Partition *partition, bool is_row)
+{
+    LofOptions options = partition_options(partition, is_row);
+
+    if (partition->args[signature_find(partition_signature(partition), "method")].isnull)
+        options.method = LOF_METHOD_SIMPLIFIED;
+    return options;
+}
+
+static char *name_context_row(void *context)
+{
+    return psprintf("the context of row %d", ((Features *) context)->rows.count);
+}
+
+static void *compute_scores(Partition *partition)
+{
+    FeatureType *position_type = partition_feature_type(partition, CONTEXT_ARGUMENT);
+    FeatureType *type = partition_feature_type(partition, FEATURES_ARGUMENT);
+    LofOptions options = feature_options(partition, type->is_row);
+    LofOptions choosing = context_options(partition, &options, position_type->is_row);
+    Features *positions = features_create(partition->context, position_type, &choosing);
+    Features *features = features_create(partition->context, type, &options);
+    NullableDatum row[MAX_ROW_ARGUMENTS];
+
+    positions->name_row = name_context_row;
+    positions->name_row_arg = positions;
+    while (partition_next_row(partition, row)) {
+        features_add(positions, row[CONTEXT_ARGUMENT].value, row[CONTEXT_ARGUMENT].isnull);
+        features_add(features, row[FEATURES_ARGUMENT].value, row[FEATURES_ARGUMENT].isnull);
+    }
+
+    LofContext context = {*features_rows(positions), choosing.metric, choosing.p, choosing.scale};
+    double *scores = memory_array(partition->context, partition->count, sizeof(double));
+    LofCounts counts;
+
+    lof_context_scores(partition->env, &context, features_rows(features), &options, scores,
+                       &counts);
+    host_check(partition->env);
+    features_warn(features, counts, partition->site);
+    lof_env_release(partition->env);
+    buffer_free(&positions->matrix);
+    buffer_free(&features->matrix);
+    return scores;
+}
+
+PG_FUNCTION_INFO_V1(lof_context);
+Datum lof_context(PG_FUNCTION_ARGS)
+{
+    static const WindowFunction function = {"lof_context", 2, compute_scores};
+
+    return window_score(fcinfo, &function);
+}

@@ -1,0 +1,102 @@
+/* lof_stream: each row's score among the rows just before it. */
+#include "pg/compat.h"
+
+#include <math.h>
+
+#include "core/stream.h"
+#include "pg/host.h"
+#include "pg/window.h"
+
+#define HISTORY_ARGUMENT 2
+
+typedef struct Feed {
+    Partition *partition;
+    LofEnv *env;
+    Features *features; /* the window, after up to as many rows that have left it */
+    LofStream stream;
+} Feed;
+
+static int32 read_history(const Partition *partition, const LofOptions *options)
+{
+    int32 history = DatumGetInt32(argument_required(partition->args[HISTORY_ARGUMENT], "history"));
+
+    if (history <= options->k_max)
+        option_refuse("history", history,
+                      psprintf("more than %s, which is %d",
+                               options->k_max > options->k ? "k_max" : "k", options->k_max));
+    return Min(history, LOF_MAX_ROWS - 1);
+}
+
+static void *begin_feed(Partition *partition)
+{
+    FeatureType *type = partition_feature_type(partition, 0);
+    LofOptions options = partition_options(partition, type->is_row);
+    Feed *feed = palloc(sizeof(Feed));
+
+    /* Progress is counted in rows, so the core's phases are not reported. */
+    *feed = (Feed){partition, host_create_env(partition->context, NULL),
+                   features_create(partition->context, type, &options),
+                   .stream = {options, .history = read_history(partition, &options)}};
+    return feed;
+}
+
+static LofRows read_window(Feed *feed)
+{
+    Features *features = feed->features;
+    int32 history = feed->stream.history;
+    NullableDatum row[MAX_ROW_ARGUMENTS];
+
+    if (features->rows.count - history >= history)
+        features_forget(features, history);
+    partition_current_row(feed->partition, row);
+    features_add(features, row[0].value, row[0].isnull);
+
+    LofRows window = *features_rows(features);
+    int32 older = Max(window.count - 1 - history, 0);
+
+    window.values += (size_t) older * window.dims;
+    window.count -= older;
+    return window;
+}
+
+/* The first rows of any stream have too few before them, which is no cause for a warning. */
+static void warn_unscored(const Feed *feed, const LofStreamScore *result)
+{
+    const Partition *partition = feed->partition;
+    CallSite *site = partition->site;
+    const LofCounts *counts = &result->counts;
+    bool is_full = partition->rows_read > feed->stream.history;
+
+    if (result->is_missing && site_first_time(&site->warned_missing))
+        ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
+                errmsg("lof_stream skipped rows with missing features"),
+                errdetail("They score NULL. The first is row %d of its partition.",
+                          partition->rows_read),
+                errhint("Filter them out, or fill partial gaps by setting missing to 'median'."));
+    if (!counts->too_few || counts->usable == 0 || site->warned_too_few)
+        return;
+    if (!is_full && partition_is_at_last_row(partition))
+        site_warn_too_few(site, counts->usable, (int64) feed->stream.options.k_max + 2);
+    else if (is_full && !result->is_missing && site_first_time(&site->warned_too_few))
+        ereport(WARNING, errmsg("lof_stream found too few rows to compare"),
+                errdetail("A window needs %d usable rows, and that of row %d has %d. Such rows "
+                          "score NULL.",
+                          feed->stream.options.k_max + 2, partition->rows_read, counts->usable),
+                errhint("Lower k, or raise history."));
+}
+
+PG_FUNCTION_INFO_V1(lof_stream);
+Datum lof_stream(PG_FUNCTION_ARGS)
+{
+    static const WindowFunction function = {"lof_stream", 1, begin_feed};
+    Feed *feed = window_stream_state(fcinfo, &function);
+    LofRows window = read_window(feed);
+    LofStreamScore result;
+
+    lof_stream_score(feed->env, &feed->stream, &window, &result);
+    host_check(feed->env);
+    if (!isnan(result.score))
+        PG_RETURN_FLOAT8(result.score);
+    warn_unscored(feed, &result);
+    PG_RETURN_NULL();
+}
