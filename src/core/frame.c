@@ -4,7 +4,7 @@
 #include "parallel.h"
 
 #define MAX_SAMPLES 63
-#define UNDERFLOW 0x1p-60 /* more than all the squares lost below float32's range add up to */
+#define LOST_SQUARES 0x1p-60 /* more than all the squares lost below float32's range add up to */
 
 static const double *sampled_point(const LofPoints *points, int32_t i, int32_t samples)
 {
@@ -54,8 +54,8 @@ bool lof_frame_fit(LofEnv *env, LofFrame *frame, const LofGeometry *geometry,
         factors[j] = geometry->weights[j] * scale;
         total += factors[j];
     }
-    /* Halving a subnormal value moves it by far less than DBL_MIN. */
-    double slack = UNDERFLOW + total * DBL_MIN + geometry->slack * scale;
+    /* Rounding a subnormal value or distance moves it by far less than DBL_MIN. */
+    double slack = LOST_SQUARES + (total + scale) * DBL_MIN + geometry->slack * scale;
     *frame = (LofFrame){dims, centre, factors, scale, slack};
     return lof_ok(env);
 }

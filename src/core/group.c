@@ -83,7 +83,8 @@ void lof_group_make_room(LofGroup *group, int number)
 {
     LofLane *lane = &group->lanes[number];
     float distance = group->filter.squares ? sqrtf(lane->threshold) : lane->threshold;
-    if (lane->error > distance * TOLERATED_ERROR || !grow(group->env, lane))
+    bool is_served = lane->error <= distance * TOLERATED_ERROR && group->bounds[number] < FLT_MAX;
+    if (!is_served || !grow(group->env, lane))
         group->live &= ~(UINT64_C(1) << number);
 }
 

@@ -278,9 +278,9 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
         (LofTree){.geometry = geometry, .nodes = LOF_NEW(env, LofNode, 2 * (size_t) max_leaves)};
     tree->rows = rows;
     Builder builder = {.env = env, .tree = tree, .values = values, .node_count = 1};
+    builder.pending = LOF_NEW(env, int32_t, max_leaves);
     if (count > LOF_LEAF) {
         builder.spare = LOF_NEW(env, int32_t, count);
-        builder.pending = LOF_NEW(env, int32_t, max_leaves);
         builder.moments =
             LOF_NEW(env, double, (2 * (size_t) geometry->dims + 8) * env->host.threads);
         builder.task_size = LOF_MAX(count / (4 * env->host.threads), 8 * LOF_LEAF);

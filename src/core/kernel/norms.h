@@ -97,7 +97,7 @@ LOF_INLINE void norms_of(LofNorm norm, const LofGeometry *geometry, const double
 {
     store_doubles(norms + count - count % DOUBLES, all_doubles(1));
     find_sums(norm, geometry, query, *points, ids, count, norms);
-    double least = norm == LOF_NORM_2 ? LEAST_SAFE_NORM : 0;
+    double least = norm == LOF_NORM_2 ? LEAST_SAFE_NORM : DBL_MIN;
     Longs is_safe = all_longs(-1);
     for (int32_t i = 0; i < count; i += DOUBLES) {
         Doubles found = load_doubles(norms + i);

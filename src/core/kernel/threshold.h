@@ -55,7 +55,7 @@ LOF_INLINE float largest_key(const float *keys, int32_t count)
     }
     UNROLLED
     for (int half = FLOATS / 2; half > 0; half /= 2) {
-        Floats other;
+        Floats other = largest;
         UNROLLED
         for (int lane = 0; lane < FLOATS; lane++)
             other[lane] = largest[lane ^ half];
