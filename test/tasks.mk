@@ -40,11 +40,11 @@ server-test slow-test:
 	@$(TEST_PYTHON) test/server/run.py $(if $(filter slow-test,$@),--slow) $(ONLY)
 
 sanitize:
-	@$(MAKE) -C test/core sanitize
+	@$(MAKE) -k -C test/core sanitize
 
 cross:
 	@$(NEED) cross
-	@$(MAKE) -C test/core cross
+	@$(MAKE) -k -C test/core cross
 
 valgrind:
 	@$(NEED) server valgrind
