@@ -251,6 +251,20 @@ static void filters_on_near_ties_around_the_centre(Random *random)
     verify_table(random, &input, "a shell");
 }
 
+/* Every column is at full scale, so the integer dot products are as large as they can be. */
+static void filters_on_the_widest_rows(Random *random)
+{
+    Input input = {.table = new_table(12, LOF_MAX_DIMS), .options = plain_options(1)};
+
+    for (int row = 0; row < 4; row++)
+        for (int j = 0; j < LOF_MAX_DIMS; j++)
+            table_row(&input.table, row)[j] = (row % 2 ? -1 : 1) * random_real(random, 0.999, 1);
+    for (int row = 4; row < input.table.count; row++)
+        table_row(&input.table, row)[row] = random_real(random, 1, 2);
+    describe_input(&input, "full scale");
+    verify_everywhere(&input);
+}
+
 int main(void)
 {
     PROPERTY(filters_on_near_ties, 24);
@@ -261,5 +275,6 @@ int main(void)
     PROPERTY(filters_on_aligned_float_rounding, 24);
     PROPERTY(filters_on_edges_of_range, 60);
     PROPERTY(filters_on_near_ties_around_the_centre, 48);
+    PROPERTY(filters_on_the_widest_rows, 1);
     return exit_status();
 }
