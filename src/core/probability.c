@@ -1,5 +1,6 @@
 #include "probability.h"
 
+#include "gamma.h"
 #include "numbers.h"
 #include "options.h"
 #include "parallel.h"
@@ -56,4 +57,52 @@ double lof_gaussian_probability(const LofScoreSpread *spread, double score)
         return 1;
     double above = lof_score_excess(score, spread->baseline) - spread->mean;
     return above > 0 && spread->deviation > 0 ? erf(above / spread->deviation / M_SQRT2) : 0;
+}
+
+typedef struct Unifier {
+    LofUnification scaling;
+    LofScoreSpread spread;
+    LofGamma gamma;
+    double tail_at_mean;
+    double *scores;
+} Unifier;
+
+static double unified(const Unifier *unifier, double score)
+{
+    const LofScoreSpread *spread = &unifier->spread;
+    /* The scalings agree on Infinity, and on scores that all tie. */
+    if (unifier->scaling == LOF_UNIFY_GAUSSIAN || score == INFINITY || spread->deviation == 0)
+        return lof_gaussian_probability(spread, score);
+    double excess = lof_score_excess(score, spread->baseline);
+    if (unifier->scaling == LOF_UNIFY_LINEAR)
+        return (excess - spread->lowest) / (spread->highest - spread->lowest);
+    if (excess <= spread->mean)
+        return 0;
+    double tail = lof_gamma_tail(&unifier->gamma, (excess - spread->mean) / spread->mean);
+    return LOF_CLAMP(1 - tail / unifier->tail_at_mean, 0, 1);
+}
+
+static void unify(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const Unifier *unifier = argument;
+    for (int64_t i = begin; i < end; i++) {
+        if (!isnan(unifier->scores[i]))
+            unifier->scores[i] = unified(unifier, unifier->scores[i]);
+    }
+}
+
+bool lof_unify_scores(LofEnv *env, double *scores, int32_t count, LofUnification scaling,
+                      double baseline)
+{
+    lof_begin_phase(env, "unifying scores");
+    Unifier unifier = {.scaling = scaling,
+                       .spread = lof_score_spread(env, scores, NULL, count, baseline),
+                       .scores = scores};
+    if (scaling == LOF_UNIFY_GAMMA && unifier.spread.deviation > 0) {
+        double ratio = unifier.spread.mean / unifier.spread.deviation;
+        unifier.gamma = lof_gamma(ratio * ratio);
+        unifier.tail_at_mean = lof_gamma_tail(&unifier.gamma, 0);
+    }
+    return lof_parallel(env, count, scaling == LOF_UNIFY_GAMMA ? 100 : 10, unify, &unifier);
 }

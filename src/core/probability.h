@@ -22,4 +22,14 @@ double lof_score_excess(double score, double baseline);
 
 double lof_gaussian_probability(const LofScoreSpread *spread, double score);
 
+typedef enum LofUnification {
+    LOF_UNIFY_GAUSSIAN,
+    LOF_UNIFY_GAMMA,
+    LOF_UNIFY_LINEAR
+} LofUnification;
+
+/* Replaces each score but NaN. Infinity becomes 1, and finite scores that all tie become 0. */
+bool lof_unify_scores(LofEnv *env, double *scores, int32_t count, LofUnification scaling,
+                      double baseline);
+
 #endif

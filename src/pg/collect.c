@@ -97,19 +97,20 @@ static void accept_shape(Features *features, int field, int32 first_column, int 
                          int length)
 {
     const char *name = features->type->fields[field].name;
+    const char *what = features->are_scores ? "scores" : "features";
 
     if (dimensions != 1)
         ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-                dimensions == 0 ? errmsg("array of features is empty")
-                                : errmsg("array of features is nested"),
+                dimensions == 0 ? errmsg("array of %s is empty", what)
+                                : errmsg("array of %s is nested", what),
                 errdetail("The array is in %s.", place(features, name, 0)),
                 errhint("Pass a one-dimensional array for each row, or NULL if it is missing."));
     if (features->widths[field] != 0)
         ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-                errmsg("arrays of features differ in length"),
+                errmsg("arrays of %s differ in length", what),
                 errdetail("The length is %d in %s, but %d in earlier rows.", length,
                           place(features, name, 0), features->widths[field]),
-                errhint("Give every row the same features, with NULL for a missing one."));
+                errhint("Give every row the same %s, with NULL for a missing one.", what));
     set_width(features, field, first_column, length);
 }
 
@@ -142,7 +143,7 @@ static void refuse_missing(const char *detail)
 
 static void check_value(Features *features, int32 column, double value)
 {
-    if (isinf(value))
+    if (isinf(value) && !features->are_scores)
         ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
                 errmsg("features must be finite"),
                 errdetail("The value in %s is infinite, or too large for double precision.",

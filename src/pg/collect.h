@@ -12,6 +12,7 @@
 typedef struct Features {
     FeatureType *type;
     LofOptions options;
+    bool are_scores; /* of detectors, rather than features: they may be infinite */
     MemoryContext owner;
     ByteBuffer matrix;
     LofRows rows; /* `values` is set by features_rows() */

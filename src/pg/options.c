@@ -65,6 +65,11 @@ int option_choose(const char *name, Datum value, const char *const *values)
             errhint("Valid values are: %s.", join(values)));
 }
 
+int option_choose_or_first(const char *name, NullableDatum value, const char *const *values)
+{
+    return value.isnull ? 0 : option_choose(name, value.value, values);
+}
+
 void option_refuse(const char *name, double value, const char *valid)
 {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -53,6 +53,9 @@ const char *const *option_values(Option option);
 /* The position of a text value in such a list, in any letter case; else an error that lists it. */
 int option_choose(const char *name, Datum value, const char *const *values);
 
+/* The same for an argument, where NULL means the first of the list. */
+int option_choose_or_first(const char *name, NullableDatum value, const char *const *values);
+
 /* Raises the error for an option out of range. `valid` completes "It must be ...". */
 void option_refuse(const char *name, double value, const char *valid) __attribute__((noreturn));
 

@@ -87,11 +87,7 @@ static void *compute_scores(Partition *partition)
     double *scores = memory_array(partition->context, partition->count, sizeof(double));
 
     lof_row_scores(partition->env, analysis, scores);
-    host_check(partition->env);
-
-    /* Other calls in the query may need the memory before this partition ends. */
-    lof_env_release(partition->env);
-    buffer_free(&features->matrix);
+    partition_release(partition, features);
     return scores;
 }
 

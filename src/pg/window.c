@@ -236,6 +236,13 @@ Features *partition_collect(Partition *partition)
     return features;
 }
 
+void partition_release(Partition *partition, Features *features)
+{
+    host_check(partition->env);
+    lof_env_release(partition->env);
+    buffer_free(&features->matrix);
+}
+
 static bool frame_is_acceptable(const WindowClause *clause)
 {
     int frame = clause->frameOptions;

@@ -71,6 +71,12 @@ const Signature *partition_signature(const Partition *partition);
 /* Reads the whole partition of a function whose one row argument is its features. */
 Features *partition_collect(Partition *partition);
 
+/*
+ * Raises the core's error, if any, and frees its memory and the features' matrix, which other calls
+ * in the query may need before this partition ends.
+ */
+void partition_release(Partition *partition, Features *features);
+
 /* Looks up a score in an array that has NaN for NULL. */
 Datum window_score(FunctionCallInfo fcinfo, const WindowFunction *function);
 

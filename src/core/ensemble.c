@@ -1,0 +1,185 @@
+#include "ensemble.h"
+
+#include "detectors.h"
+#include "numbers.h"
+#include "order.h"
+#include "parallel.h"
+
+/* Correlations closer than this are equal: a copy of the ensemble must not seem to improve it. */
+#define RHO_TIE (LOF_TIE - 1)
+
+/* Covariances add, so a sum of detectors is judged without being formed. */
+typedef struct Moments {
+    double variance;
+    double with_target;
+} Moments;
+
+typedef struct Candidate {
+    LofSeries series;
+    Moments moments;
+    double with_ensemble; /* the covariance with the sum of the members */
+    bool is_decided;
+} Candidate;
+
+typedef struct Greedy {
+    LofEnv *env;
+    const LofDetectors *detectors;
+    const LofTarget *target;
+    LofSeries target_series;
+    double target_variance;
+    Candidate *candidates;
+    double *unlikeness; /* minus each candidate's correlation with the ensemble */
+    bool *is_member;
+    Moments ensemble;
+    int32_t newest;
+} Greedy;
+
+static double fit(const Greedy *greedy, Moments moments)
+{
+    return lof_correlation(moments.with_target, moments.variance, greedy->target_variance);
+}
+
+static Moments joined(const Greedy *greedy, const Candidate *candidate)
+{
+    return (Moments){greedy->ensemble.variance + candidate->moments.variance +
+                         2 * candidate->with_ensemble,
+                     greedy->ensemble.with_target + candidate->moments.with_target};
+}
+
+static void measure_candidates(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const Greedy *greedy = argument;
+    LofEnv *env = greedy->env;
+    const LofTarget *target = greedy->target;
+    for (int32_t i = (int32_t) begin; i < end; i++) {
+        LofSeries series = lof_series(env, target, lof_detector(greedy->detectors, i));
+        Moments moments = {lof_covariance(env, target, series, series),
+                           lof_covariance(env, target, series, greedy->target_series)};
+        greedy->candidates[i] = (Candidate){.series = series, .moments = moments};
+    }
+}
+
+static void compare_with_newest(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const Greedy *greedy = argument;
+    LofSeries newest = greedy->candidates[greedy->newest].series;
+    for (int64_t i = begin; i < end; i++) {
+        Candidate *candidate = &greedy->candidates[i];
+        if (!candidate->is_decided)
+            candidate->with_ensemble +=
+                lof_covariance(greedy->env, greedy->target, candidate->series, newest);
+        greedy->unlikeness[i] = -lof_correlation(
+            candidate->with_ensemble, candidate->moments.variance, greedy->ensemble.variance);
+    }
+}
+
+static bool admit(Greedy *greedy, int32_t detector)
+{
+    greedy->ensemble = joined(greedy, &greedy->candidates[detector]);
+    greedy->candidates[detector].is_decided = true;
+    greedy->is_member[detector] = true;
+    greedy->newest = detector;
+    return lof_parallel(greedy->env, greedy->detectors->count, 10.0 + greedy->target->rows,
+                        compare_with_newest, greedy);
+}
+
+static int32_t first_member(const Greedy *greedy)
+{
+    const Candidate *candidates = greedy->candidates;
+    int32_t best = 0;
+    for (int32_t i = 1; i < greedy->detectors->count; i++) {
+        if (fit(greedy, candidates[i].moments) > fit(greedy, candidates[best].moments) + RHO_TIE)
+            best = i;
+    }
+    return best;
+}
+
+/* Tries the candidates, least alike first, and returns the first that helps, or -1. */
+static int32_t next_member(Greedy *greedy)
+{
+    int32_t count = greedy->detectors->count;
+    int32_t *order = lof_order_descending(greedy->env, greedy->unlikeness, count);
+    int32_t found = -1;
+    for (int32_t i = 0; order && i < count && found < 0; i++) {
+        Candidate *candidate = &greedy->candidates[order[i]];
+        if (!candidate->is_decided &&
+            fit(greedy, joined(greedy, candidate)) > fit(greedy, greedy->ensemble) + RHO_TIE)
+            found = order[i];
+        candidate->is_decided = true;
+    }
+    lof_free(greedy->env, order);
+    return found;
+}
+
+/* Returns whether each detector is a member. */
+static bool *choose_members(LofEnv *env, const LofDetectors *detectors, const LofTarget *target)
+{
+    LofSeries marks = lof_series(env, target, target->is_outlier);
+    Greedy greedy = {.env = env,
+                     .detectors = detectors,
+                     .target = target,
+                     .target_series = marks,
+                     .target_variance = lof_covariance(env, target, marks, marks),
+                     .candidates = LOF_NEW(env, Candidate, detectors->count),
+                     .unlikeness = LOF_NEW(env, double, detectors->count),
+                     .is_member = LOF_NEW_ZEROED(env, bool, detectors->count)};
+    if (!lof_parallel(env, detectors->count, 3.0 * target->rows, measure_candidates, &greedy))
+        return NULL;
+    int32_t detector = first_member(&greedy);
+    while (detector >= 0 && admit(&greedy, detector))
+        detector = next_member(&greedy);
+    return greedy.is_member;
+}
+
+typedef struct Combination {
+    const LofDetectors *detectors;
+    const bool *is_member; /* NULL if all are */
+    bool takes_highest;
+    double *combined;
+} Combination;
+
+static void combine(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const Combination *job = argument;
+    for (int64_t row = begin; row < end; row++) {
+        double sum = 0;
+        double highest = 0;
+        int32_t members = 0;
+        for (int32_t detector = 0; detector < job->detectors->count; detector++) {
+            if (job->is_member && !job->is_member[detector])
+                continue;
+            double score = lof_detector(job->detectors, detector)[row];
+            sum += score;
+            highest = LOF_MAX(score, highest);
+            members++;
+        }
+        job->combined[job->detectors->source_rows[row]] =
+            job->takes_highest ? highest : sum / members;
+    }
+}
+
+bool lof_ensemble_scores(LofEnv *env, const LofRows *scores, LofEnsembleRule rule, double *combined)
+{
+    int64_t spent = 0;
+    for (int32_t row = 0; row < scores->count && lof_pace(env, &spent, 2); row++)
+        combined[row] = NAN;
+
+    LofDetectors detectors;
+    LofTarget target = {0};
+    if (!lof_detectors_gather(env, &detectors, scores) || detectors.rows == 0)
+        return lof_ok(env);
+    /* Before unification, which rounds the highest scores to a tie at 1. */
+    if (rule == LOF_ENSEMBLE_GREEDY && !lof_target_find(env, &target, &detectors))
+        return false;
+    if (!lof_detectors_unify(env, &detectors, LOF_UNIFY_GAUSSIAN))
+        return false;
+
+    Combination job = {&detectors, NULL, rule == LOF_ENSEMBLE_MAX, combined};
+    /* A target that is constant prefers no detector. */
+    if (target.outliers > 0 && target.outliers < target.rows)
+        job.is_member = choose_members(env, &detectors, &target);
+    return lof_parallel(env, detectors.rows, 2.0 * detectors.count, combine, &job);
+}

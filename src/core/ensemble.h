@@ -1,0 +1,21 @@
+/* Several detectors' scores combined into one, in [0, 1]. */
+#ifndef LOF_ENSEMBLE_H
+#define LOF_ENSEMBLE_H
+
+#include "env.h"
+#include "options.h"
+
+typedef enum LofEnsembleRule {
+    LOF_ENSEMBLE_GREEDY, /* the mean of those chosen as by Schubert et al. (2012) */
+    LOF_ENSEMBLE_MEAN,
+    LOF_ENSEMBLE_MAX
+} LofEnsembleRule;
+
+/*
+ * Each column of `scores` is a detector, which is put through Gaussian unification first. A row
+ * that holds a NaN is left out, and gets NaN.
+ */
+bool lof_ensemble_scores(LofEnv *env, const LofRows *scores, LofEnsembleRule rule,
+                         double *combined);
+
+#endif
