@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
 import peers
+import unification
 import verify
 import workloads
 from database import Database
@@ -81,6 +82,7 @@ def check_adbench(database, path):
 
 def checks(elki, adbench_paths):
     database = Database()
+    yield from unification.checks(database)
     if elki:
         for case in csv.DictReader((elki / "expected.csv").read_text().splitlines()):
             yield check_elki(database, elki, case)
