@@ -18,7 +18,9 @@ deps:
 	@$(NEED) server
 
 demo: deps
-	@$(CLUSTER_RUN) psql -Xq -v ON_ERROR_STOP=1 -P pager=off <test/demo/demo.sql
+	@mkdir -p build
+	@$(CLUSTER_RUN) psql -Xq -v ON_ERROR_STOP=1 -P pager=off \
+		-v report='$(CURDIR)/build/report.html' <test/demo/demo.sql
 
 # Tests
 

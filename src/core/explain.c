@@ -120,9 +120,7 @@ static void split_heading(const Inquiry *inquiry)
     for (int32_t j = 0; j < inquiry->dims && lof_checkpoint(inquiry->env); j++) {
         const double *axis = whitening->matrix + (size_t) j * whitening->rank;
         double length = sqrt(lof_sum_of_squares(axis, whitening->rank));
-        double along = 0;
-        for (int32_t c = 0; c < whitening->rank; c++)
-            along += axis[c] * inquiry->heading[c];
+        double along = lof_dot(axis, inquiry->heading, whitening->rank);
         inquiry->parts[j] = length > 0 ? along / length : 0;
     }
     share_out(inquiry, 2, 1);

@@ -160,17 +160,21 @@ void display_values(Oid type, const double *values, int count, char **texts)
     }
 }
 
-char *display_value(Oid type, double value)
-{
-    char *text;
-
-    display_values(type, &value, 1, &text);
-    return text;
-}
-
 char *display_count(int64 count)
 {
     if (count < 1000)
         return psprintf("%d", (int) count);
     return psprintf("%s,%03d", display_count(count / 1000), (int) (count % 1000));
+}
+
+char *display_quantity(int64 count, const char *noun)
+{
+    return psprintf("%s %s%s", display_count(count), noun, count == 1 ? "" : "s");
+}
+
+char *display_score(double score)
+{
+    bool is_modest = fabs(score) >= 0.1 && fabs(score) < 1000;
+
+    return is_modest ? psprintf("%.2f", score) : rounded(score, ROUNDED_DIGITS - 1);
 }

@@ -15,9 +15,12 @@ char *display_column(const FeatureColumn *column);
  */
 void display_values(Oid type, const double *values, int count, char **texts);
 
-char *display_value(Oid type, double value);
-
 /* As in "1,234,567". */
 char *display_count(int64 count);
+
+/* As in "1 row" or "2,500 rows". */
+char *display_quantity(int64 count, const char *noun);
+
+char *display_score(double score);
 
 #endif

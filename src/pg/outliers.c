@@ -22,13 +22,22 @@ typedef struct Outliers {
     int32 limit;
 } Outliers;
 
+static TopRows choose_rows(LofEnv *env, const TableRows *source, int32 limit)
+{
+    const double *scores = table_scores(env, source);
+    int32 count = source->features->rows.count;
+
+    return limit == ALL_FLAGGED ? rows_above(env, scores, count, lof_cut(source->analysis))
+                                : top_rows(env, scores, count, limit);
+}
+
 static void add_outliers(TablePartition *partition, void *arg)
 {
     const Outliers *outliers = arg;
     Results *results = outliers->results;
     const TableRows *source = partition->source;
     const FeatureColumn *columns = features_columns(source->features);
-    TopRows top = top_rows(partition, outliers->limit);
+    TopRows top = choose_rows(partition->env, source, outliers->limit);
 
     MemoryContextSwitchTo(results->scratch);
     results_set(results, OUTLIER_PARTITION, partition->label);

@@ -155,8 +155,7 @@ char *explanation_reason(const Explanation *explanation)
     int32 copies = explanation->detail.copies;
 
     if (copies == explanation->detail.neighbors)
-        return psprintf("the same as %s other row%s", display_count(copies),
-                        copies == 1 ? "" : "s");
+        return psprintf("the same as %s", display_quantity(copies, "other row"));
 
     Named named = choose_columns(explanation);
     StringInfoData out;

@@ -17,6 +17,15 @@ int32 top_limit(NullableDatum top)
     return DatumGetInt32(top.value);
 }
 
+double *table_scores(LofEnv *env, const TableRows *rows)
+{
+    double *scores = LOF_NEW(env, double, rows->features->rows.count);
+
+    lof_row_scores(env, rows->analysis, scores);
+    host_check(env);
+    return scores;
+}
+
 /* The score that a row must reach: NaN, which none does, if no row is wanted. */
 static double least_score(LofEnv *env, const double *scores, int32 count, int32 limit)
 {
@@ -37,36 +46,39 @@ static double least_score(LofEnv *env, const double *scores, int32 count, int32 
     return least;
 }
 
-TopRows top_rows(const TablePartition *partition, int32 limit)
+static TopRows rows_reaching(LofEnv *env, const double *scores, int32 count, double least)
 {
-    LofEnv *env = partition->env;
-    const LofAnalysis *analysis = partition->source->analysis;
-    int32 count = partition->source->features->rows.count;
-    double *scores = LOF_NEW(env, double, count);
-    int32 *candidates = LOF_NEW(env, int32, count);
+    double *kept = LOF_NEW(env, double, count);
+    int32 *rows = LOF_NEW(env, int32, count);
     int32 found = 0;
 
-    lof_row_scores(env, analysis, scores);
     host_check(env);
-
-    double least =
-        limit == ALL_FLAGGED ? lof_cut(analysis) : least_score(env, scores, count, limit);
-
     for (int32 row = 0; row < count; row++) {
         CHECK_FOR_INTERRUPTS();
-        if (limit == ALL_FLAGGED ? scores[row] > least : scores[row] >= least) {
-            scores[found] = scores[row];
-            candidates[found++] = row;
-        }
+        kept[found] = scores[row];
+        rows[found] = row;
+        found += scores[row] >= least;
     }
 
-    TopRows top = {limit == ALL_FLAGGED ? found : Min(found, limit),
-                   lof_order_descending(env, scores, found)};
+    TopRows top = {found, lof_order_descending(env, kept, found)};
 
     host_check(env);
-    for (int32 i = 0; i < top.count; i++)
-        top.rows[i] = candidates[top.rows[i]];
-    lof_free(env, scores);
-    lof_free(env, candidates);
+    for (int32 i = 0; i < found; i++)
+        top.rows[i] = rows[top.rows[i]];
+    lof_free(env, kept);
+    lof_free(env, rows);
     return top;
+}
+
+TopRows top_rows(LofEnv *env, const double *scores, int32 count, int32 limit)
+{
+    TopRows top = rows_reaching(env, scores, count, least_score(env, scores, count, limit));
+
+    top.count = Min(top.count, limit);
+    return top;
+}
+
+TopRows rows_above(LofEnv *env, const double *scores, int32 count, double cut)
+{
+    return rows_reaching(env, scores, count, cut < INFINITY ? nextafter(cut, INFINITY) : NAN);
 }

@@ -1,4 +1,4 @@
-/* The highest-scoring rows of a table's partition. */
+/* The rows with the highest scores. */
 #ifndef LOF_PG_TOP_ROWS_H
 #define LOF_PG_TOP_ROWS_H
 
@@ -17,7 +17,9 @@ typedef struct TopRows {
 /* The limit that an argument named top asks for. */
 int32 top_limit(NullableDatum top);
 
-/* The result lives in the partition's environment. */
-TopRows top_rows(const TablePartition *partition, int32 limit);
+/* The results of these live in the environment. A score is NaN for a row that has none. */
+double *table_scores(LofEnv *env, const TableRows *rows);
+TopRows top_rows(LofEnv *env, const double *scores, int32 count, int32 limit);
+TopRows rows_above(LofEnv *env, const double *scores, int32 count, double cut);
 
 #endif

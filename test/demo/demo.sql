@@ -16,3 +16,12 @@ FROM payments ORDER BY score DESC LIMIT 8;
 SELECT partition, rank, key, round(score::numeric, 2) AS score, planted
 FROM lof_table('payments', partition_by => 'merchant') JOIN payments ON id = key::int
 WHERE rank <= 2 ORDER BY partition, rank;
+
+\echo '-- The oddest rows, and why.\n'
+SELECT key, round(score::numeric, 2) AS score, reason FROM lof_outliers('payments', top => 5);
+
+\echo '-- The same as a page to forward.\n'
+SELECT lof_report('payments', threshold => 3, top => 7, title => 'Card payments to review')
+\g (format=unaligned tuples_only) :report
+
+\echo '\nThe report is in' :report
