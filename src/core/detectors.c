@@ -129,7 +129,8 @@ static int32_t elect(LofEnv *env, const Ballot *ballot)
     return elected;
 }
 
-bool lof_target_find(LofEnv *env, LofTarget *target, const LofDetectors *detectors)
+bool lof_target_find(LofEnv *env, LofTarget *target, const LofDetectors *detectors,
+                     const bool *has_vote)
 {
     int32_t rows = detectors->rows;
     Ballot ballot = {LOF_NEW(env, double, rows), LOF_NEW(env, double, rows),
@@ -140,8 +141,10 @@ bool lof_target_find(LofEnv *env, LofTarget *target, const LofDetectors *detecto
     int64_t spent = 0;
     for (int32_t row = 0; row < rows && lof_pace(env, &spent, 2); row++)
         ballot.best_ranks[row] = INFINITY;
-    for (int32_t detector = 0; detector < detectors->count && lof_checkpoint(env); detector++)
-        vote(env, &ballot, lof_detector(detectors, detector));
+    for (int32_t detector = 0; detector < detectors->count && lof_checkpoint(env); detector++) {
+        if (!has_vote || has_vote[detector])
+            vote(env, &ballot, lof_detector(detectors, detector));
+    }
     if (!lof_ok(env))
         return false;
     lof_free(env, ballot.rows);
@@ -187,7 +190,7 @@ double lof_pair_similarity(LofEnv *env, const LofRows *pairs)
     LofTarget target;
     /* A linear map changes no correlation, and keeps the squares in range. */
     if (!lof_detectors_gather(env, &detectors, pairs) || detectors.rows == 0 ||
-        !lof_target_find(env, &target, &detectors) ||
+        !lof_target_find(env, &target, &detectors, NULL) ||
         !lof_detectors_unify(env, &detectors, LOF_UNIFY_LINEAR))
         return NAN;
     LofSeries a = lof_series(env, &target, lof_detector(&detectors, 0));

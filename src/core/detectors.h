@@ -44,8 +44,10 @@ bool lof_detectors_unify(LofEnv *env, const LofDetectors *detectors, LofUnificat
 /*
  * The presumed outliers are the union of every detector's top K, with ties, for the smallest K that
  * gives 1% of the rows. A detector's lowest score is never in its top. There must be a row.
+ * `has_vote` marks the detectors that count, or is NULL for all.
  */
-bool lof_target_find(LofEnv *env, LofTarget *target, const LofDetectors *detectors);
+bool lof_target_find(LofEnv *env, LofTarget *target, const LofDetectors *detectors,
+                     const bool *has_vote);
 
 LofSeries lof_series(LofEnv *env, const LofTarget *target, const double *values);
 double lof_covariance(LofEnv *env, const LofTarget *target, LofSeries a, LofSeries b);

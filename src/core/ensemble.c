@@ -1,6 +1,7 @@
 #include "ensemble.h"
 
 #include "detectors.h"
+#include "loners.h"
 #include "numbers.h"
 #include "order.h"
 #include "parallel.h"
@@ -27,6 +28,7 @@ typedef struct Greedy {
     const LofTarget *target;
     LofSeries target_series;
     double target_variance;
+    const bool *is_eligible;
     Candidate *candidates;
     double *unlikeness; /* minus each candidate's correlation with the ensemble */
     bool *is_member;
@@ -56,7 +58,8 @@ static void measure_candidates(void *argument, int worker, int64_t begin, int64_
         LofSeries series = lof_series(env, target, lof_detector(greedy->detectors, i));
         Moments moments = {lof_covariance(env, target, series, series),
                            lof_covariance(env, target, series, greedy->target_series)};
-        greedy->candidates[i] = (Candidate){.series = series, .moments = moments};
+        greedy->candidates[i] = (Candidate){
+            .series = series, .moments = moments, .is_decided = !greedy->is_eligible[i]};
     }
 }
 
@@ -88,10 +91,13 @@ static bool admit(Greedy *greedy, int32_t detector)
 static int32_t first_member(const Greedy *greedy)
 {
     const Candidate *candidates = greedy->candidates;
-    int32_t best = 0;
-    for (int32_t i = 1; i < greedy->detectors->count; i++) {
-        if (fit(greedy, candidates[i].moments) > fit(greedy, candidates[best].moments) + RHO_TIE)
+    int32_t best = -1;
+    double best_fit = -INFINITY;
+    for (int32_t i = 0; i < greedy->detectors->count; i++) {
+        if (greedy->is_eligible[i] && fit(greedy, candidates[i].moments) > best_fit + RHO_TIE) {
             best = i;
+            best_fit = fit(greedy, candidates[i].moments);
+        }
     }
     return best;
 }
@@ -114,7 +120,8 @@ static int32_t next_member(Greedy *greedy)
 }
 
 /* Returns whether each detector is a member. */
-static bool *choose_members(LofEnv *env, const LofDetectors *detectors, const LofTarget *target)
+static bool *choose_members(LofEnv *env, const LofDetectors *detectors, const LofTarget *target,
+                            const bool *is_eligible)
 {
     LofSeries marks = lof_series(env, target, target->is_outlier);
     Greedy greedy = {.env = env,
@@ -122,6 +129,7 @@ static bool *choose_members(LofEnv *env, const LofDetectors *detectors, const Lo
                      .target = target,
                      .target_series = marks,
                      .target_variance = lof_covariance(env, target, marks, marks),
+                     .is_eligible = is_eligible,
                      .candidates = LOF_NEW(env, Candidate, detectors->count),
                      .unlikeness = LOF_NEW(env, double, detectors->count),
                      .is_member = LOF_NEW_ZEROED(env, bool, detectors->count)};
@@ -131,6 +139,20 @@ static bool *choose_members(LofEnv *env, const LofDetectors *detectors, const Lo
     while (detector >= 0 && admit(&greedy, detector))
         detector = next_member(&greedy);
     return greedy.is_member;
+}
+
+static const bool *greedy_members(LofEnv *env, const LofRows *scores, const LofDetectors *unified)
+{
+    const bool *is_eligible = lof_without_loners(env, unified);
+    /* Ranks come from the raw scores, since unification rounds the highest to a tie at 1. */
+    LofDetectors raw;
+    LofTarget target;
+    if (!lof_detectors_gather(env, &raw, scores) ||
+        !lof_target_find(env, &target, &raw, is_eligible))
+        return NULL;
+    lof_free(env, raw.scores);
+    bool prefers_none = target.outliers == 0 || target.outliers == target.rows;
+    return prefers_none ? is_eligible : choose_members(env, unified, &target, is_eligible);
 }
 
 typedef struct Combination {
@@ -168,18 +190,13 @@ bool lof_ensemble_scores(LofEnv *env, const LofRows *scores, LofEnsembleRule rul
         combined[row] = NAN;
 
     LofDetectors detectors;
-    LofTarget target = {0};
     if (!lof_detectors_gather(env, &detectors, scores) || detectors.rows == 0)
         return lof_ok(env);
-    /* Before unification, which rounds the highest scores to a tie at 1. */
-    if (rule == LOF_ENSEMBLE_GREEDY && !lof_target_find(env, &target, &detectors))
-        return false;
     if (!lof_detectors_unify(env, &detectors, LOF_UNIFY_GAUSSIAN))
         return false;
 
     Combination job = {&detectors, NULL, rule == LOF_ENSEMBLE_MAX, combined};
-    /* A target that is constant prefers no detector. */
-    if (target.outliers > 0 && target.outliers < target.rows)
-        job.is_member = choose_members(env, &detectors, &target);
+    if (rule == LOF_ENSEMBLE_GREEDY)
+        job.is_member = greedy_members(env, scores, &detectors);
     return lof_parallel(env, detectors.rows, 2.0 * detectors.count, combine, &job);
 }
