@@ -33,14 +33,8 @@ static void tighten(Descent *descent)
     lof_free(descent->env, norms);
     descent->bound = (threshold + 2 * descent->tree->geometry->slack) * WIDENING;
 
-    int32_t kept = 0;
-    for (int32_t i = 0; i < list->count; i++) {
-        list->ids[kept] = list->ids[i];
-        list->distances[kept] = list->distances[i];
-        kept += list->distances[i] <= descent->bound;
-    }
-    list->count = kept;
-    descent->limit = 2 * (int64_t) kept;
+    lof_list_keep_within(list, descent->bound);
+    descent->limit = 2 * (int64_t) list->count;
 }
 
 static void scan_leaf(Descent *descent, const LofNode *leaf)

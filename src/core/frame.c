@@ -6,6 +6,9 @@
 #define MAX_SAMPLES 63
 #define LOST_SQUARES 0x1p-60 /* more than all the squares lost below float32's range add up to */
 
+/* Distances that saturate at DBL_MAX all tie; this keeps them out of every frame's range. */
+#define LEAST_SCALE 0x1p-890
+
 static const double *sampled_point(const LofPoints *points, int32_t i, int32_t samples)
 {
     return lof_point(points, lof_sample_position(i, samples, points->count));
@@ -21,7 +24,7 @@ static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPo
     for (int32_t i = 0; i < samples; i++)
         gaps[i] = lof_careful_norm(&largest_gap, sampled_point(points, i, samples), centre);
     double gap = lof_select(env, gaps, samples, samples / 2);
-    return gap >= DBL_MIN ? ldexp(1, -ilogb(gap)) : 1;
+    return gap >= DBL_MIN ? LOF_MAX(ldexp(1, -ilogb(gap)), LEAST_SCALE) : 1;
 }
 
 bool lof_frame_fit(LofEnv *env, LofFrame *frame, const LofGeometry *geometry,

@@ -70,11 +70,20 @@ static void *take_space(Keeper *keeper, Shelf *shelf, size_t bytes)
     return shelf->free - bytes;
 }
 
+/* A source may bring far more candidates than are needed, and selecting is quicker than sorting. */
+static bool sort_nearest(LofEnv *env, const LofHoods *hoods, LofList *candidates)
+{
+    int32_t k = hoods->options.k_max;
+    bool is_long = candidates->count / 4 > k && candidates->count > 1024;
+    return (!is_long || lof_list_keep_nearest(env, candidates, k)) &&
+           lof_list_sort(env, candidates);
+}
+
 static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
 {
     Keeper *keeper = (Keeper *) sink;
     LofHoods *hoods = keeper->hoods;
-    if (!lof_list_sort(keeper->env, candidates))
+    if (!sort_nearest(keeper->env, hoods, candidates))
         return;
     LofExtent extent = lof_hood_settle(hoods->source, &hoods->options, query, candidates,
                                        k_distances_of(hoods, query));
@@ -214,7 +223,7 @@ static void present_searched(LofSink *sink, int worker, int32_t query, LofList *
 {
     const Visit *visit = (const Visit *) sink;
     const LofHoods *hoods = visit->hoods;
-    if (!prepare_desk(visit, worker) || !lof_list_sort(visit->env, candidates))
+    if (!prepare_desk(visit, worker) || !sort_nearest(visit->env, hoods, candidates))
         return;
     LofList entries = *candidates;
     double *unused = visit->desks[worker].levels;

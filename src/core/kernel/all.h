@@ -7,7 +7,8 @@
 #include "walk.h"
 
 const LofKernel KERNEL = {
-    .has_8_bit_product = HAS_8_BIT_PRODUCT,
+    .largest_byte = LARGEST_BYTE,
+    .product_cost = PRODUCT_COST,
     .norms = exact_norms,
     .sort = sort_short_list,
     .threshold = threshold_of_keys,
