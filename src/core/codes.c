@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "kernel.h"
 #include "parallel.h"
 
 #define LONGEST_16_BIT_CODE 46000 /* rounding adds at most 128 */
@@ -17,7 +16,6 @@ typedef struct CodeJob {
     LofCodes *codes;
     const LofFrame *frame;
     const LofPoints *points;
-    int largest_byte;
     size_t stride; /* a multiple of LANES, and of a cache line */
     float *scratch;
 } CodeJob;
@@ -50,10 +48,10 @@ static Sums measure(const float *values, size_t count)
     return sums;
 }
 
-static float choose_step(const CodeJob *job, Sums sums)
+static float choose_step(int bits, Sums sums)
 {
-    if (job->codes->bits == 8)
-        return sums.largest / (float) job->largest_byte;
+    if (bits == 8)
+        return sums.largest / INT8_MAX;
     return LOF_MAX(sums.largest / (INT16_MAX - 1), (float) sums.length / LONGEST_16_BIT_CODE);
 }
 
@@ -78,7 +76,7 @@ static void encode(const CodeJob *job, int32_t point, float *values, int16_t *in
     LofCodes *codes = job->codes;
     Sums sums = measure(values, job->stride);
     bool in_range = point < codes->count && sums.length <= LOF_CODE_RANGE;
-    float step = in_range && sums.length >= SHORTEST ? choose_step(job, sums) : 0;
+    float step = in_range && sums.length >= SHORTEST ? choose_step(codes->bits, sums) : 0;
     float inverse = step > 0 ? 1 / step : 0;
     if (!in_range)
         memset(values, 0, job->stride * sizeof *values);
@@ -103,7 +101,7 @@ static void encode(const CodeJob *job, int32_t point, float *values, int16_t *in
     codes->squares[point] = in_range ? (float) (length * length) : NAN;
     codes->errors[point] =
         in_range ? (float) ((left_out + rounding) * 1.001 + length * ARITHMETIC_ERROR) : 0;
-    codes->offsets[point] = codes->bits == 8 ? -(job->largest_byte + 1) * total : 0;
+    codes->offsets[point] = codes->bits == 8 ? -128 * total : 0;
 }
 
 static void encode_strips(void *argument, int worker, int64_t begin, int64_t end)
@@ -132,8 +130,7 @@ bool lof_codes_build(LofEnv *env, LofCodes *codes, const LofFrame *frame, const 
                         .squares = LOF_NEW(env, float, padded),
                         .errors = LOF_NEW(env, float, padded),
                         .offsets = LOF_NEW(env, int32_t, padded)};
-    CodeJob job = {
-        codes, frame, points, env->kernel->largest_byte, lof_divide_up(frame->dims, 16) * 16, NULL};
+    CodeJob job = {codes, frame, points, lof_divide_up(frame->dims, 16) * 16, NULL};
     job.scratch = LOF_NEW_ZEROED(env, float, 2 * job.stride * env->host.threads);
     double strip_cost = LOF_STRIP * (30.0 + frame->dims);
     lof_parallel(env, (int64_t) padded / LOF_STRIP, strip_cost, encode_strips, &job);

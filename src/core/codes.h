@@ -29,14 +29,14 @@
 typedef struct LofCodes {
     int bits; /* 8 or 16 */
     int32_t count;
-    int32_t word_count; /* in one code; even */
+    int32_t word_count; /* in one code */
     int32_t *words;
 
     /* For each point, up to a whole panel: */
     float *steps;
     float *squares; /* of the code's length; NaN if there is no code */
     float *errors;
-    int32_t *offsets; /* the sum of the bytes, times -(the kernel's largest byte + 1) */
+    int32_t *offsets; /* -128 times the sum of the integers */
 } LofCodes;
 
 typedef struct LofPanelPair {
@@ -60,7 +60,7 @@ void lof_codes_free(LofEnv *env, LofCodes *codes);
 
 static inline int32_t lof_code_word_count(int32_t dims, int bits)
 {
-    return (int32_t) lof_divide_up(dims, 64 / bits) * 2;
+    return (int32_t) lof_divide_up(dims, 32 / bits);
 }
 
 /* A point's first word. The others follow at intervals of LOF_STRIP. */

@@ -6,7 +6,7 @@
 #include "shortlists.h"
 #include "tree_search.h"
 
-/* Measured beside the tree's costs. Only their ratios matter. */
+/* Measured beside the tree's costs, to which they keep their ratio on any instruction set. */
 #define PAIR_COST 0.075
 #define WORD_COST 0.0095
 #define SHORTLIST_COST 60.0 /* for each entry at the end, of the many that came and went */
@@ -24,20 +24,20 @@ typedef struct RefineJob {
     Refiner *refiners;
 } RefineJob;
 
-static double cost_with(const LofSearch *search, const LofEnv *env, int bits, double shortlisted)
+static double cost_with(const LofSearch *search, int bits, double shortlisted)
 {
     double pairs =
         search->index->tree->points.count * (search->source.queries_are_points ? 0.5 : 1);
     int32_t words = lof_code_word_count(search->index->frame.dims, bits);
     /* About as many entries are too far to be measured as are measured in vain. */
     double measured = sqrt(shortlisted * search->needed);
-    return pairs * (PAIR_COST + WORD_COST * env->kernel->product_cost * words) +
-           SHORTLIST_COST * shortlisted + lof_search_finishing_cost(search, measured);
+    return pairs * (PAIR_COST + WORD_COST * words) + SHORTLIST_COST * shortlisted +
+           lof_search_finishing_cost(search, measured);
 }
 
-double lof_dense_least_cost(const LofSearch *search, const LofEnv *env, int bits)
+double lof_dense_least_cost(const LofSearch *search, int bits)
 {
-    return cost_with(search, env, bits, search->needed);
+    return cost_with(search, bits, search->needed);
 }
 
 static int32_t capacity_for(const LofSearch *search, double shortlisted)
@@ -62,7 +62,7 @@ static void judge_sample(const LofSearch *search, LofEnv *env, const LofShortlis
     double long_list = whole ? lof_quantile(env, counts, whole, 0.97) : search->needed;
     plan->capacity = capacity_for(search, long_list);
     plan->cost =
-        cost_with(search, env, plan->codes.bits, total / size) + tree_cost * (size - whole) / size;
+        cost_with(search, plan->codes.bits, total / size) + tree_cost * (size - whole) / size;
 }
 
 LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, double tree_cost)

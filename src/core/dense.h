@@ -15,7 +15,7 @@ typedef struct LofDensePlan {
 } LofDensePlan;
 
 /* The cost if the filter lets no point through in vain. */
-double lof_dense_least_cost(const LofSearch *search, const LofEnv *env, int bits);
+double lof_dense_least_cost(const LofSearch *search, int bits);
 
 /* Codes the points and tries a sample of the queries. Those it gives up will cost `tree_cost`. */
 LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, double tree_cost);

@@ -16,8 +16,7 @@ struct LofHood;
 struct LofPanelPair;
 
 typedef struct LofKernel {
-    int largest_byte;    /* in an 8-bit code; 0 if there is no 8-bit product */
-    double product_cost; /* of a word of a dot product, beside the other kernels of this set */
+    bool has_8_bit_product;
 
     /* Exact norms of the differences between `query` and the listed points. */
     void (*norms)(const LofGeometry *geometry, const double *query, const LofPoints *points,

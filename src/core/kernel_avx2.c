@@ -11,8 +11,7 @@
 #define KERNEL lof_kernel_avx2
 #define VECTOR_BYTES 32
 #define PRODUCT_ROWS 4
-#define PRODUCT_COST 1.6
-#define LARGEST_BYTE 63 /* so that four products add up within 16 bits */
+#define HAS_8_BIT_PRODUCT 0
 
 #include "kernel/vectors.h"
 
@@ -77,14 +76,6 @@ LOF_INLINE int store_chosen(float *keys, int32_t *ids, Floats key, Ints id, unsi
 LOF_INLINE Ints add_products_16(Ints sums, Ints a, Ints b)
 {
     return sums + (Ints) _mm256_madd_epi16((__m256i) a, (__m256i) b);
-}
-
-/* The same for the unsigned bytes in a lane of both a's, and the signed ones in both b's. */
-LOF_INLINE Ints add_products_8(Ints sums, const Ints a[2], const Ints b[2])
-{
-    __m256i halves = _mm256_add_epi16(_mm256_maddubs_epi16((__m256i) a[0], (__m256i) b[0]),
-                                      _mm256_maddubs_epi16((__m256i) a[1], (__m256i) b[1]));
-    return add_products_16(sums, (Ints) halves, all_ints(0x00010001));
 }
 
 #include "kernel/all.h"

@@ -13,8 +13,7 @@
 #define KERNEL lof_kernel_avx512
 #define VECTOR_BYTES 64
 #define PRODUCT_ROWS 8
-#define PRODUCT_COST 1
-#define LARGEST_BYTE 127
+#define HAS_8_BIT_PRODUCT 1
 
 /* GCC would rather load a vector for each use than keep it in a register. */
 #define LOAD_ONCE(vector) __asm__("" : "+v"(vector))
@@ -78,10 +77,10 @@ LOF_INLINE Ints add_products_16(Ints sums, Ints a, Ints b)
     return sums;
 }
 
-LOF_INLINE Ints add_products_8(Ints sums, const Ints a[2], const Ints b[2])
+/* The same for four unsigned bytes in a, and four signed ones in b. */
+LOF_INLINE Ints add_products_8(Ints sums, Ints a, Ints b)
 {
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a[0]), "v"(b[0]));
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a[1]), "v"(b[1]));
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
 

@@ -6,8 +6,7 @@
 #define KERNEL lof_kernel_baseline
 #define VECTOR_BYTES 16
 #define PRODUCT_ROWS 4 /* rows whose dot products fit in the registers at once */
-#define PRODUCT_COST 1.5
-#define LARGEST_BYTE 0
+#define HAS_8_BIT_PRODUCT 0
 
 #include "kernel/vectors.h"
 

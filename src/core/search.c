@@ -32,15 +32,15 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
         (path == LOF_PATH_AUTO && !is_worth_probing(search)))
         return best;
 
-    int fewest_bits = env->kernel->largest_byte && path != LOF_PATH_DENSE16 ? 8 : 16;
+    int fewest_bits = env->kernel->has_8_bit_product && path != LOF_PATH_DENSE16 ? 8 : 16;
     int most_bits = path == LOF_PATH_DENSE8 ? fewest_bits : 16;
     double tree_cost = lof_tree_full_cost(search);
     if (path == LOF_PATH_AUTO) {
-        double enough = 2 * lof_dense_least_cost(search, env, 16);
+        double enough = 2 * lof_dense_least_cost(search, 16);
         best.cost = tree_cost = lof_tree_probe(search, env, enough);
     }
     for (int bits = fewest_bits; bits <= most_bits && lof_ok(env); bits *= 2) {
-        if (lof_dense_least_cost(search, env, bits) >= best.cost)
+        if (lof_dense_least_cost(search, bits) >= best.cost)
             break;
         LofDensePlan plan = lof_dense_probe(search, env, bits, tree_cost);
         lof_dense_plan_free(env, plan.cost < best.cost ? &best : &plan);

@@ -7,8 +7,7 @@
 #include "walk.h"
 
 const LofKernel KERNEL = {
-    .largest_byte = LARGEST_BYTE,
-    .product_cost = PRODUCT_COST,
+    .has_8_bit_product = HAS_8_BIT_PRODUCT,
     .norms = exact_norms,
     .sort = sort_short_list,
     .threshold = threshold_of_keys,

@@ -11,22 +11,15 @@ enum {
 
 typedef Ints Products[PRODUCT_ROWS][PRODUCT_VECTORS];
 
-/* Bytes are made unsigned by a shift, which the rows' offsets take back. */
-LOF_INLINE Ints load_columns(int bits, const int32_t *words)
+LOF_INLINE Ints add_products(int bits, Ints sums, Ints columns, Ints row)
 {
-    typedef uint8_t Bytes __attribute__((vector_size(VECTOR_BYTES)));
-    return bits == 8 ? (Ints) ((Bytes) load_ints(words) + (LARGEST_BYTE + 1)) : load_ints(words);
-}
-
-/* Codes are multiplied two words at a time. */
-LOF_INLINE Ints add_products(int bits, Ints sums, const Ints columns[2], const Ints row[2])
-{
-#if LARGEST_BYTE
+#if HAS_8_BIT_PRODUCT
+    /* The flip adds 128 to each byte, which the row's offset takes back. */
     if (bits == 8)
-        return add_products_8(sums, columns, row);
+        return add_products_8(sums, columns ^ (int32_t) 0x80808080, row);
 #endif
     (void) bits;
-    return add_products_16(add_products_16(sums, columns[0], row[0]), columns[1], row[1]);
+    return add_products_16(sums, columns, row);
 }
 
 LOF_INLINE void multiply_tile(int bits, const LofPanelPair *pair, int row, int column,
@@ -44,20 +37,14 @@ LOF_INLINE void multiply_tile(int bits, const LofPanelPair *pair, int row, int c
     size_t end = (size_t) pair->rows->word_count * LOF_STRIP;
     size_t at = 0;
     do {
-        Ints columns[PRODUCT_VECTORS][2];
-        UNROLLED
-        for (int v = 0; v < PRODUCT_VECTORS; v++) {
-            columns[v][0] = load_columns(bits, column_words[v] + at);
-            columns[v][1] = load_columns(bits, column_words[v] + at + LOF_STRIP);
-        }
         UNROLLED
         for (int r = 0; r < PRODUCT_ROWS; r++) {
-            Ints words[2] = {all_ints(row_words[at + r]), all_ints(row_words[at + r + LOF_STRIP])};
             UNROLLED
             for (int v = 0; v < PRODUCT_VECTORS; v++)
-                sums[r][v] = add_products(bits, sums[r][v], columns[v], words);
+                sums[r][v] = add_products(bits, sums[r][v], load_ints(column_words[v] + at),
+                                          all_ints(row_words[at + r]));
         }
-        at += 2 * (size_t) LOF_STRIP;
+        at += LOF_STRIP;
     } while (at < end);
 }
 
@@ -127,7 +114,7 @@ LOF_INLINE void compare_tiles(int bits, LofPanelPair *pair, uint64_t *masks)
 static void compare_panels(LofPanelPair *pair)
 {
     uint64_t masks[LOF_PANEL] = {0};
-    if (LARGEST_BYTE && pair->rows->bits == 8)
+    if (HAS_8_BIT_PRODUCT && pair->rows->bits == 8)
         compare_tiles(8, pair, masks);
     else
         compare_tiles(16, pair, masks);
