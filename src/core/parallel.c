@@ -157,6 +157,11 @@ static void lead(LofCrew *crew, int threads)
 
 bool lof_parallel(LofEnv *env, int64_t count, double item_cost, LofWork work, void *job)
 {
+    if (count == 1) {
+        if (lof_checkpoint(env))
+            work(job, 0, 0, 1);
+        return lof_ok(env);
+    }
     double total_cost = (double) count * item_cost;
     /* Long loops take longer batches, which keep each thread to its own stretch of memory. */
     double batch_cost = LOF_CLAMP(total_cost / 256, BATCH_COST, 10 * BATCH_COST);
