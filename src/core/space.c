@@ -167,8 +167,10 @@ static double exponent(const LofOptions *options)
     }
 }
 
-static LofGeometry choose_geometry(LofEnv *env, const LofSpace *space, int32_t dims, double p)
+LofGeometry lof_space_geometry(LofEnv *env, const LofSpace *space, int32_t dims,
+                               const LofOptions *options)
 {
+    double p = exponent(options);
     LofGeometry geometry = {.dims = dims, .width = dims, .p = p};
     geometry.norm = p == 2     ? LOF_NORM_2
                     : p == 1   ? LOF_NORM_1
@@ -207,7 +209,7 @@ const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, u
     if (space->metric == LOF_MAHALANOBIS &&
         !lof_whitening_fit(env, &columns, space->scaling.weights, &space->whitening))
         return NULL;
-    space->geometry = choose_geometry(env, space, rows->dims, exponent(options));
+    space->geometry = lof_space_geometry(env, space, rows->dims, options);
     return embed_filled(env, &job, filled_copy);
 }
 

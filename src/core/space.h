@@ -28,6 +28,10 @@ LofCounts lof_count_rows(const uint8_t *status, int32_t count, const LofOptions 
 const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
                             const LofOptions *options);
 
+/* The geometry of a space that has all its other parts. */
+LofGeometry lof_space_geometry(LofEnv *env, const LofSpace *space, int32_t dims,
+                               const LofOptions *options);
+
 /*
  * Returns geometry.width values for each row: the rows' own, where they serve. Under cosine, a row
  * that filling or centring makes zero becomes missing.

@@ -237,4 +237,7 @@ void lof_whiten(const LofWhitening *whitening, const double *row, double *point)
         lof_add_multiple(point, whitening->matrix + (size_t) j * whitening->rank,
                          LOF_CLAMP(value, -1e280, 1e280), whitening->rank);
     }
+    /* A stored model's matrix may hold any finite numbers. */
+    for (int32_t c = 0; c < whitening->rank; c++)
+        point[c] = lof_saturate(point[c]);
 }

@@ -17,7 +17,7 @@ void digest_value(uint64_t *digest, double value)
     *digest = mix_bits(*digest + 1) ^ bits;
 }
 
-static void digest_detail(uint64_t *digest, LofDetail detail)
+void digest_detail(uint64_t *digest, LofDetail detail)
 {
     const double fields[] = {detail.score,       detail.k_distance, detail.lrd,
                              detail.neighbors,   detail.copies,     detail.rank,

@@ -9,6 +9,7 @@
 typedef bool (*Work)(LofEnv *env, const void *input, uint64_t *digest);
 
 void digest_value(uint64_t *digest, double value);
+void digest_detail(uint64_t *digest, LofDetail detail);
 
 /* Adds all that a graded analysis tells, with a sample of its neighbour lists. */
 bool digest_analysis(LofEnv *env, LofAnalysis *analysis, uint64_t *digest);

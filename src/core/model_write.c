@@ -1,0 +1,108 @@
+/* From an analysis to a stored model. */
+#include "copies.h"
+#include "model_format.h"
+#include "numbers.h"
+#include "parallel.h"
+
+static size_t measure(LofEnv *env, LofModelParts parts)
+{
+    LofCodec codec = {.env = env, .mode = LOF_CODEC_MEASURE};
+    lof_model_transfer(&codec, &parts);
+    return codec.position;
+}
+
+/* Collapses copies as an analysis would, and corrects the counts. */
+static void count_points(LofEnv *env, const LofRows *rows, LofModelParts *parts)
+{
+    LofModel *head = &parts->head;
+    LofColumns columns = {*rows, NULL};
+    uint8_t *status = lof_classify_rows(env, rows, &head->options);
+    int32_t usable = 0;
+    for (int32_t row = 0; status && row < rows->count; row++)
+        usable += status[row] != LOF_ROW_MISSING;
+    head->rows = head->points = 0;
+    if (usable < head->options.k_max + 2)
+        return;
+
+    columns.rows.values = lof_space_fit(env, &parts->space, rows, status, &head->options);
+    columns.rows.dims = parts->space.geometry.width;
+    columns.status = status;
+    const int32_t *leaders = columns.rows.values ? lof_first_copies(env, &columns) : NULL;
+    int64_t spent = 0;
+    for (int32_t row = 0; leaders && row < rows->count && lof_pace(env, &spent, 1); row++) {
+        head->rows += leaders[row] >= 0;
+        head->points += leaders[row] == row;
+    }
+}
+
+size_t lof_model_forecast(LofEnv *env, const LofRows *rows, const LofOptions *options,
+                          LofModelFields fields, size_t limit)
+{
+    /* At worst every row is a point, and yet their copies are stored. */
+    LofModelParts parts = {.head = {.options = *options,
+                                    .rows = rows->count + 1,
+                                    .points = rows->count,
+                                    .dims = rows->dims,
+                                    .fields = fields},
+                           .space.whitening.rank = LOF_MIN(rows->dims, rows->count)};
+    if (measure(env, parts) > limit)
+        count_points(env, rows, &parts);
+    return measure(env, parts);
+}
+
+static LofModelParts parts_of(const LofAnalysis *analysis, LofModelFields fields)
+{
+    LofModelParts parts = {.head = {.options = analysis->options,
+                                    .rows = analysis->counts.usable,
+                                    .points = analysis->places.tree.points.count,
+                                    .dims = analysis->rows.dims,
+                                    .cut = lof_cut(analysis),
+                                    .fields = fields},
+                           .standard = analysis->grades.standard,
+                           .space = analysis->space,
+                           .fitted = analysis->scores.fitted,
+                           .values = analysis->rows.values};
+    if (analysis->options.metric != LOF_MINKOWSKI)
+        parts.head.options.p = 2;
+    return parts;
+}
+
+size_t lof_model_size(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields)
+{
+    return measure(env, parts_of(analysis, fields));
+}
+
+static void order_points(LofEnv *env, const LofAnalysis *analysis, LofModelParts *parts)
+{
+    const LofPlaces *places = &analysis->places;
+    int32_t count = parts->head.points;
+    int32_t *rows = LOF_NEW(env, int32_t, count);
+    int32_t *points = LOF_NEW(env, int32_t, count);
+    double *weights = places->weights ? LOF_NEW(env, double, count) : NULL;
+    if (!lof_ok(env))
+        return;
+    int64_t spent = 0;
+    for (int32_t row = 0, stored = 0; stored < count && lof_pace(env, &spent, 8); row++) {
+        int32_t point = places->point_of_row[row];
+        if (point < 0 || places->tree.rows[point] != row)
+            continue;
+        rows[stored] = row;
+        points[stored++] = point;
+        if (weights)
+            weights[point] = places->weights[point];
+    }
+    parts->row_order = rows;
+    parts->point_order = points;
+    parts->weights = weights;
+}
+
+const char *lof_model_write(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields,
+                            void *bytes, size_t size)
+{
+    lof_begin_phase(env, "writing the model");
+    LofModelParts parts = parts_of(analysis, fields);
+    LofCodec codec = {.env = env, .mode = LOF_CODEC_WRITE, .output = bytes, .size = size};
+    order_points(env, analysis, &parts);
+    lof_model_transfer(&codec, &parts);
+    return codec.problem;
+}
