@@ -11,7 +11,7 @@ NEED = test/tools/install-packages
 TALLY = test/tools/tally
 WITH_PEERS = test/bench/with-peers
 
-.PHONY: deps demo test core-test regress server-test slow-test sanitize cross valgrind versions \
+.PHONY: deps demo test core-test regress server-test slow-test sanitize fuzz cross valgrind versions \
 	lint format bench quick quick-stop accept dist deb package-test
 
 deps:
@@ -43,6 +43,10 @@ server-test slow-test:
 
 sanitize:
 	@$(MAKE) -k -C test/core sanitize
+
+fuzz:
+	@$(NEED) fuzz
+	@$(MAKE) -C test/core fuzz
 
 cross:
 	@$(NEED) cross

@@ -3,6 +3,7 @@
 #   make check      every test_*.c; `make run-NAME` runs test_NAME.c alone
 #   make sanitize   under AddressSanitizer with UBSan, then under ThreadSanitizer
 #   make cross      on an x86-64 CPU without AVX and on aarch64, under qemu-user
+#   make fuzz       the model reader under libFuzzer: a short seeded run, or FUZZ_SECONDS=n
 #
 # support/harness.h lists the environment variables that choose tests, seeds and case counts.
 
@@ -16,6 +17,7 @@ CC_AARCH64 := aarch64-linux-gnu-gcc
 FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -ffp-contract=off -fno-math-errno -I$(SRC) \
         -Wall -Wextra $(CFLAGS)
 TESTS := $(patsubst test_%.c,%,$(wildcard test_*.c))
+PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard *.c))
 OBJECTS := $(patsubst $(SRC)/%.c,$(BUILD)/%.o,$(wildcard $(SRC)/core/*.c)) \
            $(patsubst %.c,$(BUILD)/%.o,$(wildcard support/*.c))
 
@@ -26,7 +28,7 @@ RUN_ALL = $(JOBS) --no-print-directory --keep-going --output-sync=target $(TESTS
 # A smaller share of each property's cases, unless the caller has chosen.
 share = LOF_TEST_PERCENT=$(or $(LOF_TEST_PERCENT),$(1))
 
-.PHONY: check sanitize asan tsan cross cross-x86_64 cross-aarch64 clean
+.PHONY: check sanitize asan tsan cross cross-x86_64 cross-aarch64 fuzz run-fuzzer clean
 .SECONDARY:
 
 check:
@@ -53,6 +55,19 @@ cross-aarch64:
 	@$(call share,5) $(MAKE) $(RUN_ALL) BUILD=build/aarch64 CC=$(CC_AARCH64) LDFLAGS=-static \
 	    EMULATOR=qemu-aarch64
 
+fuzz:
+	@$(MAKE) $(JOBS) --no-print-directory run-fuzzer BUILD=build/fuzz CC=clang \
+	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+
+# A finding is left in $(BUILD): give its file to fuzz_model to repeat it.
+run-fuzzer: $(BUILD)/fuzz_model $(BUILD)/fuzz_seeds
+	@cd $(BUILD) && rm -rf corpus && mkdir corpus && (cd corpus && ../fuzz_seeds) && \
+	    ./fuzz_model corpus -timeout=60 -verbosity=0 -print_final_stats=1 \
+	    $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=20000)
+	@echo ok fuzz_model
+
+$(BUILD)/fuzz_model: override LDFLAGS += -fsanitize=fuzzer
+
 clean:
 	rm -rf build
 
@@ -60,7 +75,7 @@ run-%: $(BUILD)/test_%
 	@$(EMULATOR) $(abspath $<)
 
 # support/host.c stands between the core and the two wrapped functions.
-$(BUILD)/test_%: $(BUILD)/test_%.o $(OBJECTS)
+$(PROGRAMS): %: %.o $(OBJECTS)
 	@$(CC) $(FLAGS) $(LDFLAGS) -Wl,--wrap=pthread_create,--wrap=pthread_join -o $@ $^ -lm
 
 $(BUILD)/core/%.o: $(SRC)/core/%.c Makefile
