@@ -267,36 +267,39 @@ void features_forget(Features *features, int32 count)
     memmove(row_at(features, 0), row_at(features, count), features->matrix.size);
 }
 
-static void refuse_mismatch(const char *what, int32 count, int32 reference_count)
+void features_refuse_mismatch(const char *other, const char *what, int32 count, int32 other_count)
 {
     ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-            errmsg("features do not match those of the reference"),
-            errdetail("The %s is %d, but %d in the reference.", what, count, reference_count),
-            errhint("Give new rows the same features as the reference."));
+            errmsg("features do not match those of the %s", other),
+            errdetail("The %s is %d, but %d in the %s.", what, count, other_count, other),
+            errhint("Give new rows the same features as the %s.", other));
+}
+
+void features_conform(Features *features, const char *other, int count, const int32 *widths)
+{
+    int32 column = 0;
+
+    if (count != features->type->count)
+        features_refuse_mismatch(other, "number of columns", features->type->count, count);
+    if (count > 0 && !features->widths)
+        lay_out_fields(features);
+    for (int i = 0; i < count; i++) {
+        if (features->widths[i] == 0 && widths[i] != 0)
+            set_width(features, i, column, widths[i]);
+        if (features->widths[i] != widths[i] && widths[i] != 0)
+            features_refuse_mismatch(other, "length", features->widths[i], widths[i]);
+        column += Max(features->widths[i], 1);
+    }
 }
 
 void features_match(Features *features, Features *reference)
 {
-    int count = features->type->count;
-    int32 column = 0;
+    int count = reference->type->count;
 
-    if (count != reference->type->count)
-        refuse_mismatch("number of columns", count, reference->type->count);
-    if (count > 0 && !features->widths)
-        lay_out_fields(features);
     if (count > 0 && !reference->widths)
         lay_out_fields(reference);
-    for (int i = 0; i < count; i++) {
-        int32 width = Max(Max(features->widths[i], reference->widths[i]), 1);
-
-        if (features->widths[i] == 0 && reference->widths[i] != 0)
-            set_width(features, i, column, width);
-        if (reference->widths[i] == 0 && features->widths[i] != 0)
-            set_width(reference, i, column, width);
-        if (features->widths[i] != reference->widths[i])
-            refuse_mismatch("length", features->widths[i], reference->widths[i]);
-        column += width;
-    }
+    features_conform(features, "reference", count, reference->widths);
+    features_conform(reference, "source", count, features->widths);
 }
 
 const LofRows *features_rows(Features *features)

@@ -59,6 +59,12 @@ void features_forget(Features *features, int32 count);
 /* Gives two collections the same columns, or raises an error. */
 void features_match(Features *features, Features *reference);
 
+/* Gives a collection the widths of the `other`'s fields, where they are known, or raises an error.
+ */
+void features_conform(Features *features, const char *other, int count, const int32 *widths);
+void features_refuse_mismatch(const char *other, const char *what, int32 count, int32 other_count)
+    __attribute__((noreturn));
+
 /* The matrix, valid until the next change. */
 const LofRows *features_rows(Features *features);
 

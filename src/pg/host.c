@@ -10,6 +10,8 @@
 #include "pg/memory.h"
 #include "pg/settings.h"
 
+#define ARENA_BYTES ((size_t) 32 * 1024)
+
 typedef struct Host {
     LofEnv env;
     MemoryContext owner;
@@ -18,6 +20,8 @@ typedef struct Host {
     ErrorData *error; /* raised while the core was running */
     const char *phase;
     double fraction_done;
+    char *arena; /* for one row's small blocks; NULL otherwise */
+    size_t arena_used;
 } Host;
 
 static void *allocate(void *self pg_attribute_unused(), size_t bytes)
@@ -138,4 +142,34 @@ LofEnv *host_create_env(MemoryContext owner, CallSite *site)
     host->on_reset = (MemoryContextCallback){.func = release_on_reset, .arg = &host->env};
     MemoryContextRegisterResetCallback(owner, &host->on_reset);
     return &host->env;
+}
+
+static void *allocate_in_arena(void *self, size_t bytes)
+{
+    Host *host = self;
+
+    if (bytes > ARENA_BYTES - host->arena_used)
+        return memory_take(bytes);
+    host->arena_used += MAXALIGN(bytes);
+    return host->arena + host->arena_used - MAXALIGN(bytes);
+}
+
+static void release_in_arena(void *self, void *block, size_t bytes)
+{
+    const Host *host = self;
+
+    if ((uintptr_t) block - (uintptr_t) host->arena >= ARENA_BYTES)
+        memory_give_back(block, bytes);
+}
+
+LofEnv *host_create_row_env(MemoryContext owner)
+{
+    LofEnv *env = host_create_env(owner, NULL);
+    Host *host = env->host.self;
+
+    host->arena = MemoryContextAlloc(owner, ARENA_BYTES);
+    env->host.allocate = allocate_in_arena;
+    env->host.release = release_in_arena;
+    env->host.threads = 1;
+    return env;
 }

@@ -10,6 +10,9 @@
 /* An environment that is released with its owner. Without a site it reports no progress. */
 LofEnv *host_create_env(MemoryContext owner, CallSite *site);
 
+/* For work on a single row, whose few dozen small blocks would cost as much as its search. */
+LofEnv *host_create_row_env(MemoryContext owner);
+
 /* Raises the error that stopped the core, if any. Call it after each call to the core. */
 void host_check(LofEnv *env);
 

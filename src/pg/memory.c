@@ -4,6 +4,7 @@
  */
 #include "pg/memory.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -19,7 +20,9 @@ static atomic_size_t bytes_held;
 /* The total that the latest refused request would have led to. */
 static atomic_size_t bytes_refused;
 
-static size_t memory_limit(void)
+static bool (*reclaimer)(void);
+
+size_t memory_limit(void)
 {
     return (size_t) settings.max_memory_kb * 1024;
 }
@@ -31,17 +34,37 @@ static size_t footprint(size_t bytes)
     return TYPEALIGN(HUGE_PAGE, Min(bytes, SIZE_MAX / 2));
 }
 
-static bool reserve(size_t bytes)
+static bool try_to_reserve(size_t bytes)
 {
     size_t held = atomic_load(&bytes_held);
 
     do {
-        if (held + bytes > memory_limit()) {
-            bytes_refused = held + bytes;
+        if (held + bytes > memory_limit())
             return false;
-        }
     } while (!atomic_compare_exchange_weak(&bytes_held, &held, held + bytes));
     return true;
+}
+
+void memory_set_reclaimer(bool (*reclaim)(void))
+{
+    reclaimer = reclaim;
+}
+
+static bool reserve(size_t bytes)
+{
+    static pthread_mutex_t reclaiming = PTHREAD_MUTEX_INITIALIZER;
+    bool reserved;
+
+    if (likely(try_to_reserve(bytes)))
+        return true;
+    pthread_mutex_lock(&reclaiming);
+    do {
+        reserved = try_to_reserve(bytes);
+    } while (!reserved && reclaimer && reclaimer());
+    if (!reserved)
+        bytes_refused = bytes_held + bytes;
+    pthread_mutex_unlock(&reclaiming);
+    return reserved;
 }
 
 /* Undoes a reservation for memory that the system would not give. */
@@ -91,7 +114,7 @@ void memory_give_back(void *block, size_t bytes)
     bytes_held -= footprint(bytes);
 }
 
-static char *pretty_size(size_t bytes)
+char *memory_pretty_size(size_t bytes)
 {
     return TextDatumGetCString(
         DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) Min(bytes, PG_INT64_MAX))));
@@ -107,7 +130,7 @@ void memory_raise_refusal(void)
                 errhint("Score fewer rows at a time, or lower k."));
     ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
             errmsg("lof needs at least %s of memory, but lof.max_memory is %s",
-                   pretty_size(TYPEALIGN(1024, wanted)), pretty_size(memory_limit())),
+                   memory_pretty_size(TYPEALIGN(1024, wanted)), memory_pretty_size(memory_limit())),
             errhint("Score fewer rows at a time, lower k, or have a superuser raise "
                     "lof.max_memory."));
 }

@@ -8,6 +8,18 @@
 void *memory_take(size_t bytes);
 void memory_give_back(void *block, size_t bytes);
 
+/* lof.max_memory, in bytes. */
+size_t memory_limit(void);
+
+/*
+ * Before a request is refused, `reclaim` is asked to give something back until it returns false.
+ * It runs on any thread, but on one at a time.
+ */
+void memory_set_reclaimer(bool (*reclaim)(void));
+
+/* As pg_size_pretty(). */
+char *memory_pretty_size(size_t bytes);
+
 /* Raises the error for the latest refusal. */
 void memory_raise_refusal(void) __attribute__((noreturn));
 

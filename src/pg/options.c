@@ -1,5 +1,6 @@
 #include "pg/options.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "catalog/pg_type.h"
@@ -298,4 +299,43 @@ LofOptions options_from_jsonb(const NullableDatum *args, int count, unsigned all
     if (count > 1 && !args[1].isnull)
         read_object(DatumGetJsonbP(args[1].value), allowed, &given);
     return resolve(&given, features_are_row);
+}
+
+static void push_option(JsonbParseState **state, Option option, double value)
+{
+    const char *name = catalog[option].name;
+    JsonbValue key = {.type = jbvString, .val.string = {(int) strlen(name), (char *) name}};
+    JsonbValue item = {.type = catalog[option].values ? jbvString : jbvNumeric};
+
+    if (catalog[option].values) {
+        item.val.string.val = (char *) catalog[option].values[(int) value];
+        item.val.string.len = (int) strlen(item.val.string.val);
+    } else {
+        /* JSON has no Infinity. The largest float8 is rounded up, so it is read back as that. */
+        item.val.numeric = DatumGetNumeric(
+            DirectFunctionCall1(float8_numeric, Float8GetDatum(Min(value, DBL_MAX))));
+    }
+    pushJsonbValue(state, WJB_KEY, &key);
+    pushJsonbValue(state, WJB_VALUE, &item);
+}
+
+Datum options_to_jsonb(const LofOptions *options)
+{
+    JsonbParseState *state = NULL;
+
+    pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+    push_option(&state, OPTION_METRIC, options->metric);
+    push_option(&state, OPTION_SCALE, options->scale);
+    push_option(&state, OPTION_MISSING, options->missing);
+    push_option(&state, OPTION_DUPLICATES, options->duplicates);
+    push_option(&state, OPTION_METHOD, options->method);
+    if (options->metric == LOF_MINKOWSKI)
+        push_option(&state, OPTION_P, options->p);
+    if (options->k_max > options->k)
+        push_option(&state, OPTION_K_MAX, options->k_max);
+    if (options->contamination > 0)
+        push_option(&state, OPTION_CONTAMINATION, options->contamination);
+    else
+        push_option(&state, OPTION_THRESHOLD, options->threshold);
+    return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
 }

@@ -47,6 +47,9 @@ LofOptions options_with_prefix(const Signature *signature, const char *prefix,
 LofOptions options_from_jsonb(const NullableDatum *args, int count, unsigned allowed,
                               bool features_are_row);
 
+/* The object that options_from_jsonb() would read as these options, k aside. */
+Datum options_to_jsonb(const LofOptions *options);
+
 /* The values of an option, in the order of its enum and ending in NULL. */
 const char *const *option_values(Option option);
 

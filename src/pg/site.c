@@ -19,9 +19,10 @@ void site_warn_missing(CallSite *site, int64 skipped, int64 total)
         return;
     ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
             errmsg("%s skipped rows with missing features", site->function),
-            errdetail(
-                "They score NULL. In the first partition or group with any, they are %lld of %lld.",
-                (long long) skipped, (long long) total),
+            total == 1 ? errdetail("They score NULL.")
+                       : errdetail("They score NULL. In the first partition or group with any, "
+                                   "they are %lld of %lld.",
+                                   (long long) skipped, (long long) total),
             errhint("Filter them out, or fill partial gaps by setting missing to 'median'."));
 }
 

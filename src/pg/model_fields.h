@@ -1,0 +1,22 @@
+/* The fields that a model was fitted on, and how a new row's must agree with them. */
+#ifndef LOF_PG_MODEL_FIELDS_H
+#define LOF_PG_MODEL_FIELDS_H
+
+#include "pg/compat.h"
+
+#include "core/model.h"
+#include "pg/collect.h"
+
+/* What to store, in the current context. Call features_rows() first. */
+LofModelFields model_fields_of(const Features *features);
+
+/* Converts stored names to the database's encoding, which the next two functions need. */
+void model_fields_localize(LofModelFields fields);
+
+/* Gives new rows the model's columns, or raises an error. */
+void model_fields_match(const LofModel *model, Features *features);
+
+/* As features_columns(), but a field without a name of its own takes the model's. */
+FeatureColumn *model_fields_columns(const LofModel *model, Features *features);
+
+#endif
