@@ -11,6 +11,7 @@ from scipy.special import erf, erfinv
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
+import novelty
 import peers
 import unification
 import verify
@@ -65,6 +66,10 @@ def has_ties(workload):
     return ((next_one <= kth * verify.TIE) | (kth == 0)).any()
 
 
+def check_scikit_learn(name, error):
+    return error <= SCIKIT_LEARN_TOLERANCE, f"{name}: scikit-learn within {error:.1e}"
+
+
 def check_adbench(database, path):
     workload = workloads.adbench(path)
     try:
@@ -76,13 +81,14 @@ def check_adbench(database, path):
     yield True, f"{workload.name}: {len(scores)} finite scores, fifty by brute force; AUC {auc:.3f}"
     if not has_ties(workload):
         theirs = peers.scikit_learn(workload.rows, workload.k, workload.metric)
-        error = np.abs(scores / theirs - 1).max()
-        yield error <= SCIKIT_LEARN_TOLERANCE, f"{workload.name}: scikit-learn within {error:.1e}"
+        yield check_scikit_learn(workload.name, np.abs(scores / theirs - 1).max())
 
 
 def checks(elki, adbench_paths):
     database = Database()
     yield from unification.checks(database)
+    for name, error in novelty.errors(database):
+        yield check_scikit_learn(name, error)
     if elki:
         for case in csv.DictReader((elki / "expected.csv").read_text().splitlines()):
             yield check_elki(database, elki, case)
@@ -96,8 +102,8 @@ def main():
     parser.add_argument("--elki", type=Path, help="a folder of ELKI's data, with expected.csv")
     arguments = parser.parse_args()
     paths = sorted(arguments.data.glob("*.npz")) if arguments.data else []
-    if not (paths if arguments.data else arguments.elki):
-        parser.error("give DATA=folder, with .npz files in it, or ELKI=folder, or both")
+    if arguments.data and not paths:
+        parser.error(f"{arguments.data} holds no .npz files")
 
     results = []
     for passed, description in checks(arguments.elki, paths):

@@ -20,13 +20,18 @@ SLACK = 0.1  # seconds added to that, for the noise in short runs
 THREAD_POOLS = ThreadpoolController()
 
 
+def densities(distances, neighbors, k_distance):
+    reach = np.maximum(distances, k_distance.take(neighbors, mode="clip"))
+    return 1 / (reach.mean(axis=1) + 1e-10)
+
+
 def finish_lof(distances, neighbors, metric):
     """LOF from each row's k + 1 nearest rows, itself first, as scikit-learn computes it."""
     distances, neighbors = distances[:, 1:], neighbors[:, 1:]
     if metric == "cosine":
         distances = distances**2 / 2
     k_distance = np.ascontiguousarray(distances[:, -1])
-    lrd = 1 / (np.maximum(distances, k_distance.take(neighbors, mode="clip")).mean(axis=1) + 1e-10)
+    lrd = densities(distances, neighbors, k_distance)
     return lrd.take(neighbors, mode="clip").mean(axis=1) / lrd
 
 
@@ -56,6 +61,10 @@ def faiss_search(rows, count):
 def scikit_learn(rows, k, metric):
     model = LocalOutlierFactor(n_neighbors=k, metric=metric, n_jobs=THREADS)
     return -model.fit(rows).negative_outlier_factor_
+
+
+def novelty_model(rows, k, n_jobs=THREADS, **settings):
+    return LocalOutlierFactor(n_neighbors=k, novelty=True, n_jobs=n_jobs, **settings).fit(rows)
 
 
 PEERS = {
