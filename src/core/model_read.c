@@ -32,17 +32,20 @@ static const double *embed(LofCodec *codec, LofAnalysis *analysis)
     return values && lof_codec_require(codec, "values", are_usable(env, analysis)) ? values : NULL;
 }
 
-static bool build_tree(LofEnv *env, LofAnalysis *analysis, const double *embedded)
+/* Returns each point's place among the stored ones. */
+static const int32_t *build_tree(LofEnv *env, LofAnalysis *analysis, const double *embedded)
 {
     int32_t count = analysis->rows.count;
     int32_t *leaders = LOF_NEW(env, int32_t, count);
     if (!leaders)
-        return false;
+        return NULL;
     for (int32_t row = 0; row < count; row++)
         leaders[row] = row;
     LofPlaces *places = &analysis->places;
-    return lof_places_build(env, places, &analysis->space.geometry, embedded, leaders, count) &&
-           lof_index_build(env, &analysis->index, &places->tree);
+    if (!lof_places_build(env, places, &analysis->space.geometry, embedded, leaders, count) ||
+        !lof_index_build(env, &analysis->index, &places->tree))
+        return NULL;
+    return places->tree.rows;
 }
 
 static void renumber_weights(LofCodec *codec, LofAnalysis *analysis, const double *stored)

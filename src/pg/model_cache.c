@@ -97,7 +97,8 @@ static Entry *open_entry(Datum value, const ModelDigest *digest)
     return entry;
 }
 
-static Entry *find_entry(Datum value, const ModelDigest *digest)
+/* Not inlined, which keeps its variables away from the caller's PG_TRY. */
+static pg_noinline Entry *find_entry(Datum value, const ModelDigest *digest)
 {
     if (unlikely(!entries)) {
         HASHCTL layout = {.keysize = sizeof(ModelDigest), .entrysize = sizeof(Entry)};

@@ -49,7 +49,7 @@ class Transport(ModelTest):
     def test_dump_and_restore(self):
         self.create_models()
         self.db.execute("""
-            CREATE MATERIALIZED VIEW fitted AS SELECT 1 AS n, lof_fit(features) AS model FROM points;
+            CREATE MATERIALIZED VIEW fitted AS SELECT 1, lof_fit(features) FROM points;
             CREATE VIEW everything AS TABLE models UNION ALL TABLE fitted""")
         query = self.SCORES.format("everything")
         for options in ["-Fc"], ["-Fc", "--inserts"]:

@@ -37,7 +37,7 @@ class Shards(ServerTest):
             TRUNCATE sharded;
             INSERT INTO sharded TABLE single;
             ANALYZE sharded;
-            CREATE TABLE models AS SELECT lof_fit(features) AS model FROM single WHERE id % 5 = 0""")
+            CREATE TABLE models AS SELECT lof_fit(features) AS model FROM single WHERE id < 600""")
 
     def check(self, query, function, shards):
         """The query gives one server's rows, and calls the function on that many shards."""
@@ -56,7 +56,7 @@ class Shards(ServerTest):
 
     def test_fits_grouped_by_the_partition_key_run_on_the_shards(self):
         query = """
-            SELECT region, lof_fit(ARRAY[features[1], shop], 10, '{{"scale": "robust"}}' ORDER BY id)
+            SELECT region, lof_fit(ARRAY[features[1], shop], 9, '{{"scale": "robust"}}' ORDER BY id)
             FROM {} GROUP BY region"""
         self.check(query, "lof_fit", 2)
 
