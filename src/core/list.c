@@ -46,11 +46,14 @@ void lof_list_all_but(LofList *list, const int32_t *ids, int32_t count, int32_t 
 
 void lof_list_keep_within(LofList *list, double distance)
 {
+    int32_t *ids = list->ids;
+    double *distances = list->distances;
     int32_t kept = 0;
     for (int32_t i = 0, count = list->count; i < count; i++) {
-        list->ids[kept] = list->ids[i];
-        list->distances[kept] = list->distances[i];
-        kept += list->distances[i] <= distance;
+        if (distances[i] > distance)
+            continue;
+        ids[kept] = ids[i];
+        distances[kept++] = distances[i];
     }
     list->count = kept;
 }
@@ -59,17 +62,12 @@ bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted)
 {
     if (list->count <= wanted)
         return lof_ok(env);
-    double *apart = LOF_NEW(env, double, list->count);
-    if (!apart)
+    double *distances = LOF_NEW(env, double, list->count);
+    if (!distances)
         return false;
-    int32_t count = 0;
-    for (int32_t i = 0; i < list->count; i++) {
-        apart[count] = list->distances[i];
-        count += list->distances[i] > 0;
-    }
-    if (count > wanted)
-        lof_list_keep_within(list, lof_select(env, apart, count, wanted - 1) * LOF_TIE);
-    lof_free(env, apart);
+    memcpy(distances, list->distances, list->count * sizeof *distances);
+    lof_list_keep_within(list, lof_select(env, distances, list->count, wanted - 1) * LOF_TIE);
+    lof_free(env, distances);
     return lof_ok(env);
 }
 

@@ -27,7 +27,7 @@ void lof_list_all_but(LofList *list, const int32_t *ids, int32_t count, int32_t 
 /* Drops the entries beyond a distance, keeping the order of the others. */
 void lof_list_keep_within(LofList *list, double distance);
 
-/* Keeps the entries at distance 0, the `wanted` nearest others, and those that tie with them. */
+/* Keeps the `wanted` nearest entries, and those that tie with the last of them. */
 bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted);
 
 static inline bool lof_comes_before(double distance, int32_t id, double other, int32_t other_id)

@@ -17,40 +17,39 @@ static bool measure(LofMoment *moment, int32_t place, LofList *entries)
     return lof_measure_list(moment->env, &moment->space.geometry, &moment->points, place, entries);
 }
 
-/* The places on a tracked list that are not beyond `bound`, nearest first. */
-static bool recall(LofMoment *moment, int32_t place, double bound, LofList *entries)
+/* The places on a tracked list that are not beyond `bound`, nearest first; none on failure. */
+static LofList recall(LofMoment *moment, int32_t place, double bound, LofList entries)
 {
     LofList listed = lof_nearest_list(&moment->tracker->nearest, place);
-    lof_list_copy(&listed, listed.count, *entries);
-    entries->count = listed.count;
-    if (moment->place_count < moment->tracker->id_count) {
-        entries->count = 0;
-        for (int32_t i = 0; i < listed.count; i++) {
-            entries->ids[entries->count] = listed.ids[i];
-            entries->distances[entries->count] = listed.distances[i];
-            entries->count += moment->weights[listed.ids[i]] > 0;
-        }
+    if (moment->drift.is_none && moment->place_count == moment->tracker->id_count)
+        return listed;
+    int32_t count = 0;
+    for (int32_t i = 0; i < listed.count; i++) {
+        entries.ids[count] = listed.ids[i];
+        entries.distances[count] = listed.distances[i];
+        count += moment->weights[listed.ids[i]] > 0;
     }
+    entries.count = count;
     if (moment->drift.is_none)
-        return true;
-    if (!measure(moment, place, entries))
-        return false;
-    lof_list_keep_within(entries, bound);
-    return lof_list_sort(moment->env, entries);
+        return entries;
+    if (!measure(moment, place, &entries))
+        return (LofList){0};
+    lof_list_keep_within(&entries, bound);
+    return lof_list_sort(moment->env, &entries) ? entries : (LofList){0};
 }
 
-static void settle_entries(LofMoment *moment, int32_t place, LofHoodRoom *room)
+static void settle_entries(LofMoment *moment, int32_t place, const LofList *entries, LofHoodRoom *room)
 {
     LofHood *hood = &room->hood;
     double *k_distances = k_distances_of(moment, place);
     LofExtent extent = lof_hood_settle(&moment->source, &moment->tracker->options, place,
-                                       &room->entries, k_distances);
+                                       entries, k_distances);
     room->witness = extent.witness;
     hood->query = place;
     hood->copies = extent.copies;
     hood->count = extent.count;
-    hood->ids = room->entries.ids;
-    hood->distances = room->entries.distances;
+    hood->ids = entries->ids;
+    hood->distances = entries->distances;
     hood->k_distances = k_distances;
 }
 
@@ -58,16 +57,13 @@ static void settle_entries(LofMoment *moment, int32_t place, LofHoodRoom *room)
 static bool settle_from_list(LofMoment *moment, int32_t place, bool with_ties, LofHoodRoom *room)
 {
     const LofOptions *options = &moment->tracker->options;
-    LofList *entries = &room->entries;
     double horizon = moment->tracker->nearest.horizons[place];
     bool is_complete = isinf(horizon);
     double bound = is_complete ? INFINITY : lof_drift_floor(&moment->drift, horizon);
-    if (!recall(moment, place, bound, entries))
+    LofList entries = recall(moment, place, bound, room->entries);
+    if (!lof_ok(moment->env) || (!is_complete && entries.count < options->k_max))
         return false;
-    int32_t spare = entries->count - options->k_max;
-    if (!is_complete && (spare < 0 || entries->distances[spare] == 0))
-        return false;
-    settle_entries(moment, place, room);
+    settle_entries(moment, place, &entries, room);
     return is_complete || !with_ties ||
            room->hood.k_distances[lof_levels(options) - 1] * LOF_TIE < bound;
 }
@@ -84,7 +80,7 @@ static bool settle_by_search(LofMoment *moment, int32_t place, LofHoodRoom *room
         !lof_list_keep_nearest(env, entries, moment->tracker->options.k_max) ||
         !lof_list_sort(env, entries))
         return false;
-    settle_entries(moment, place, room);
+    settle_entries(moment, place, entries, room);
     return true;
 }
 
@@ -143,6 +139,8 @@ static void list_places(LofMoment *moment)
         count += moment->weights[tracker->ids[i]] > 0;
     }
     moment->place_count = count;
+    bool has_copies = count < tracker->id_count || count < tracker->usable_rows;
+    moment->source.weights = has_copies ? moment->weights : NULL;
     moment->source.pile_dimensions = lof_pile_dimensions(moment->space.varying, count);
     memset(moment->is_settled, false, moment->points.count);
     moment->unit = 1;
@@ -238,7 +236,7 @@ bool lof_moment_begin(LofEnv *env, LofMoment *moment, LofTracker *tracker, const
     int32_t width = moment->space.geometry.width;
     moment->embedded = (LofColumns){{values, window->count, width}, status};
     moment->points = (LofPoints){values, tracker->latest_row, ids, width};
-    moment->source = (LofSource){.queries_are_points = true, .weights = moment->weights};
+    moment->source = (LofSource){.queries_are_points = true};
     memcpy(moment->weights, tracker->weights, ids * sizeof *moment->weights);
 
     bool is_copy = values != window->values;

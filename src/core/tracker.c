@@ -86,6 +86,7 @@ bool lof_tracker_add(LofEnv *env, LofTracker *tracker, const LofRows *window)
     tracker->point_of_row[row] = point;
     tracker->latest_row[point] = row;
     tracker->weights[point]++;
+    tracker->usable_rows++;
     if (copy >= 0)
         return true;
     tracker->id_count++;
@@ -109,6 +110,7 @@ bool lof_tracker_drop_first(LofEnv *env, LofTracker *tracker)
             --tracker->row_count * sizeof *tracker->point_of_row);
     for (int32_t id = 0, count = tracker->points.count; id < count; id++)
         tracker->latest_row[id] -= tracker->latest_row[id] > 0;
+    tracker->usable_rows -= point >= 0;
     return point < 0 || --tracker->weights[point] > 0 || remove_point(env, tracker, point);
 }
 

@@ -22,6 +22,7 @@ typedef struct LofTracker {
     int32_t *latest_row; /* by id: the last of them */
 
     int32_t row_count;
+    int32_t usable_rows;
     int32_t *point_of_row; /* -1 for a missing row */
     LofList scan;
 } LofTracker;
