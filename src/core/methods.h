@@ -35,7 +35,7 @@ static inline double lof_size_to_model(LofMethod method, double size, double uni
 /* The `unit` that suits a point with this k-distance. The least over the points suits them all. */
 static inline double lof_model_unit(double k_distance)
 {
-    return (k_distance > 0) & (k_distance < 1e-280) ? 0x1p-100 : 1;
+    return k_distance < 1e-280 && k_distance > 0 ? 0x1p-100 : 1;
 }
 
 /* How many times larger the query's size is than its neighbours'. `models` is by id and level. */

@@ -38,12 +38,13 @@ static LofList recall(LofMoment *moment, int32_t place, double bound, LofList en
     return lof_list_sort(moment->env, &entries) ? entries : (LofList){0};
 }
 
-static void settle_entries(LofMoment *moment, int32_t place, const LofList *entries, LofHoodRoom *room)
+static void settle_entries(LofMoment *moment, int32_t place, const LofList *entries,
+                           LofHoodRoom *room)
 {
     LofHood *hood = &room->hood;
     double *k_distances = k_distances_of(moment, place);
-    LofExtent extent = lof_hood_settle(&moment->source, &moment->tracker->options, place,
-                                       entries, k_distances);
+    LofExtent extent =
+        lof_hood_settle(&moment->source, &moment->tracker->options, place, entries, k_distances);
     room->witness = extent.witness;
     hood->query = place;
     hood->copies = extent.copies;

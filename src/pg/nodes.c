@@ -51,13 +51,13 @@ static inline bool is_sought(Nodes *nodes, int32 node)
 #include "lib/simplehash.h"
 
 /* The table counts toward lof.max_memory. What it outgrows is freed with its context. */
-static inline void *numbers_allocate(numbers_hash *table, Size size)
+static inline void *numbers_allocate(numbers_hash *type, Size size)
 {
-    return memset(memory_array(table->ctx, size, 1), 0, size);
+    return memset(memory_array(type->ctx, size, 1), 0, size);
 }
 
-static inline void numbers_free(numbers_hash *table pg_attribute_unused(),
-                                void *slots pg_attribute_unused())
+static inline void numbers_free(numbers_hash *type pg_attribute_unused(),
+                                void *pointer pg_attribute_unused())
 {
 }
 

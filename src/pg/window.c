@@ -138,7 +138,7 @@ static inline NullableDatum fetch_argument(const Partition *partition, int argum
 static inline void fetch_row(Partition *partition, NullableDatum *row_args)
 {
     const WindowCall *call = partition->call;
-    int count = call->function->row_arguments;
+    int count = Min(call->function->row_arguments, MAX_ROW_ARGUMENTS);
     ListCell *cell;
 
     foreach (cell, call->watched) {
