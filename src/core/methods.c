@@ -115,5 +115,6 @@ double lof_loop_probability(double deviation, double spread)
 {
     if (isinf(deviation))
         return 1;
-    return deviation > 0 && spread > 0 ? erf(deviation / spread / (LOOP_LAMBDA * M_SQRT2)) : 0;
+    /* With no spread, only a newcomer can deviate, and it is then certainly odd. */
+    return deviation > 0 ? erf(deviation / spread / (LOOP_LAMBDA * M_SQRT2)) : 0;
 }

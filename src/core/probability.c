@@ -56,7 +56,9 @@ double lof_gaussian_probability(const LofScoreSpread *spread, double score)
     if (score == INFINITY)
         return 1;
     double above = lof_score_excess(score, spread->baseline) - spread->mean;
-    return above > 0 && spread->deviation > 0 ? erf(above / spread->deviation / M_SQRT2) : 0;
+    if (spread->deviation == 0) /* only a newcomer can stand out from scores that all tie */
+        return above > 2 * (LOF_TIE - 1) * fabs(score);
+    return above > 0 ? erf(above / spread->deviation / M_SQRT2) : 0;
 }
 
 typedef struct Unifier {

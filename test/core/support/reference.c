@@ -221,7 +221,7 @@ static Real loop_score(const Reference *reference, int row, int k)
 
     if (isinf(factor) && options_of(reference)->duplicates == LOF_DUPLICATES_INFINITE)
         return 1;
-    return norm > 0 && factor > 0 ? erfl(factor / (norm * sqrtl(2))) : 0;
+    return factor > 0 ? erfl(factor / (norm * sqrtl(2))) : 0;
 }
 
 static Real knn_weight(const Reference *reference, int row, int k)

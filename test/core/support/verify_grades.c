@@ -95,9 +95,10 @@ static void verify_probability(int row, LofDetail detail, Moments moments, Score
         /* Scores that tie may be taken as equal. */
         slack += (double) (2e-10 * (is_ratio(method) + moments.mean) / moments.deviation);
     } else {
-        /* Only a new row can stand above scores that all tie, and no rule says what it gets. */
-        want = 0;
-        slack = above(detail.score, fmax(fitted.rising[0], is_ratio(method)));
+        /* Only a new row can stand above scores that all tie. Just above, it may tie too. */
+        double tied = fmax(fitted.rising[0], is_ratio(method));
+        want = above(detail.score, tied);
+        slack = detail.score > tied && detail.score < tied * (1 + 1e-9);
     }
     CHECK(detail.probability >= 0 && detail.probability <= 1 &&
               fabs(detail.probability - want) <= slack,
