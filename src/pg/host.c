@@ -42,11 +42,19 @@ static bool wants_attention(void *self)
            (host->site && site_progress_is_due(host->site));
 }
 
+static void name_phase(void *self)
+{
+    errcontext("lof, while %s", ((const Host *) self)->phase);
+}
+
 static void serve_backend(void *self)
 {
     const Host *host = self;
+    ErrorContextCallback context = {error_context_stack, name_phase, self};
 
+    error_context_stack = &context;
     CHECK_FOR_INTERRUPTS();
+    error_context_stack = context.previous;
     if (host->site)
         site_report_progress(host->site, host->phase, host->fraction_done);
 }
