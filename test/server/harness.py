@@ -14,6 +14,7 @@ import psycopg
 
 ROOT = Path(__file__).resolve().parents[2]
 CLUSTER = ROOT / "test/tools/cluster"
+CRASH = "was terminated by signal|PANIC|TRAP:"
 
 # Whatever the caller's environment says about other servers does not apply to these.
 for variable in [name for name in os.environ if re.fullmatch("PG[A-Z]+", name)]:
@@ -110,7 +111,7 @@ class ServerTest(unittest.TestCase):
         self.db.execute("CREATE EXTENSION lof")
 
     def check_log(self, start):
-        self.assertNotRegex(self.cluster.log()[start:], "was terminated by signal|PANIC|TRAP:")
+        self.assertNotRegex(self.cluster.log()[start:], CRASH)
 
     def create_database(self):
         """The name of an empty database, which is dropped after the test."""
