@@ -1,7 +1,8 @@
 """The one timing rule, applied alike to the extension and to its peers."""
 
 import time
-from pathlib import Path
+
+import backend
 
 THREADS = 2
 
@@ -22,10 +23,6 @@ def best_seconds(function, first=None):
 
 def peak_growth(pid, function):
     """Bytes by which a process's peak resident memory rises above its size before the call."""
-
-    def status(field):
-        return int(Path(f"/proc/{pid}/status").read_text().split(field)[1].split()[0]) * 1024
-
-    before = status("VmRSS:")
+    before = backend.status(pid, "VmRSS")
     function()
-    return status("VmHWM:") - before
+    return 1024 * (backend.status(pid, "VmHWM") - before)
