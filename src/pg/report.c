@@ -39,21 +39,30 @@ static char *partition_name(const Report *report, const TablePartition *partitio
     return report->partition_by ? text_or(partition->label, "NULL") : NULL;
 }
 
-static void describe_scoring(Gatherer *gatherer, const TableRows *source)
+/* NULL if there are none. */
+static char *column_names(const Store *store)
 {
+    StringInfoData names;
+
+    initStringInfo(&names);
+    for (int i = 0; i < store->columns.count; i++)
+        appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
+                         NameStr(store_attribute(store, i)->attname));
+    return store->columns.count > 0 ? names.data : NULL;
+}
+
+static void describe_scoring(Gatherer *gatherer, const TablePartition *partition)
+{
+    const TableRows *source = partition->source;
     MemoryContext caller = MemoryContextSwitchTo(gatherer->context);
     Report *report = &gatherer->report;
     const FeatureType *type = source->features->type;
-    StringInfoData keys;
 
     report->options = source->features->options;
     for (int i = 0; i < type->count; i++)
         report->columns = lappend(report->columns, pstrdup(type->fields[i].name));
-    initStringInfo(&keys);
-    for (int i = 0; i < source->keys->columns.count; i++)
-        appendStringInfo(&keys, "%s%s", i > 0 ? ", " : "",
-                         NameStr(store_attribute(source->keys, i)->attname));
-    report->key_columns = keys.data;
+    report->key_columns = column_names(source->keys);
+    report->partition_by = column_names(partition->values);
     MemoryContextSwitchTo(caller);
 }
 
@@ -137,7 +146,7 @@ static void gather(TablePartition *partition, void *arg)
     Standing standing = {tally.flagged > 0, top.count > 0 ? scores[top.rows[0]] : -INFINITY};
 
     if (report->partitions++ == 0)
-        describe_scoring(gatherer, partition->source);
+        describe_scoring(gatherer, partition);
     report->rows_asked_for += asked_for;
     list_rows(gatherer, partition, scores, first_of(top, asked_for));
     if (report->partition_by && leaders_have_room(report->partition_rows, standing))
@@ -157,7 +166,6 @@ static Report begin_report(FunctionCallInfo fcinfo)
         .title = text_or(table_argument(fcinfo, "title"), NULL),
         .source = relation_name(table_argument(fcinfo, "source")),
         .reference = relation_name(table_argument(fcinfo, "reference")),
-        .partition_by = text_or(table_argument(fcinfo, "partition_by"), NULL),
         .top = top,
         .rows = leaders_create(top == ALL_FLAGGED ? MAX_ROWS : Min(Max(top, MIN_ROWS), MAX_ROWS)),
         .partition_rows = leaders_create(MAX_PARTITIONS),

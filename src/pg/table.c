@@ -34,8 +34,7 @@ typedef struct Reader {
     int side_count;
     Side sides[SIDE_COUNT];
     KeyFormat *label_format;
-    FmgrInfo **equality;     /* of each partition column */
-    Store *partition_values; /* NULL until the partition's first row */
+    FmgrInfo **equality; /* of each partition column */
     TablePartition partition;
 } Reader;
 
@@ -90,8 +89,8 @@ static void begin_partition(Reader *reader, const Datum *values, const bool *nul
     TablePartition *partition = &reader->partition;
     MemoryContext context = partition->context;
 
-    reader->partition_values = store_create(context, reader->descriptor, reader->query.partition);
-    store_add(reader->partition_values, values, nulls);
+    reader->partition.values = store_create(context, reader->descriptor, reader->query.partition);
+    store_add(reader->partition.values, values, nulls);
     partition->env = host_create_env(context, partition->site);
     partition->data = reader->function->wants_data
                           ? store_create(context, reader->descriptor, reader->query.data)
@@ -145,7 +144,7 @@ static void score_partition(Reader *reader)
         analyse_against_reference(partition);
         grade(reader, partition->source->analysis);
     }
-    partition->label = key_text(reader->label_format, reader->partition_values, 0);
+    partition->label = key_text(reader->label_format, reader->partition.values, 0);
     reader->function->visit(partition, reader->arg);
 }
 
@@ -157,7 +156,7 @@ static void end_partition(Reader *reader)
         score_partition(reader);
     MemoryContextSwitchTo(caller);
     MemoryContextReset(reader->partition.context);
-    reader->partition_values = NULL;
+    reader->partition.values = NULL;
 }
 
 /* Equality is that of PARTITION BY, under which 1.0 and 1.00 are the same, as are two NULLs. */
@@ -165,8 +164,8 @@ static bool is_in_partition(const Reader *reader, const Datum *values, const boo
 {
     for (int i = 0; i < reader->query.partition.count; i++) {
         int position = reader->query.partition.positions[i];
-        NullableDatum first = store_get(reader->partition_values, 0, i);
-        Oid collation = store_attribute(reader->partition_values, i)->attcollation;
+        NullableDatum first = store_get(reader->partition.values, 0, i);
+        Oid collation = store_attribute(reader->partition.values, i)->attcollation;
 
         if (first.isnull != nulls[position])
             return false;
@@ -184,9 +183,9 @@ static void read_row(void *arg, const Datum *values, const bool *nulls)
     Side *side = &reader->sides[is_reference ? SIDE_REFERENCE : SIDE_SOURCE];
     int first = side->columns.positions[0];
 
-    if (reader->partition_values && !is_in_partition(reader, values, nulls))
+    if (reader->partition.values && !is_in_partition(reader, values, nulls))
         end_partition(reader);
-    if (!reader->partition_values)
+    if (!reader->partition.values)
         begin_partition(reader, values, nulls);
     store_add(side->rows.keys, values, nulls);
     if (reader->partition.data && !is_reference)
@@ -257,7 +256,7 @@ void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *a
         .source = &reader.sides[SIDE_SOURCE].rows,
         .compared = &reader.sides[reader.side_count - 1].rows};
     scan_query(reader.query.sql, &visitor, &reader.call->site);
-    if (reader.partition_values)
+    if (reader.partition.values)
         end_partition(&reader);
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(context);

@@ -25,7 +25,8 @@ typedef struct TablePartition {
     MemoryContext context; /* reset after the visit */
     LofEnv *env;
     CallSite *site;
-    NullableDatum label; /* text; NULL without partition_by */
+    Store *values;       /* of partition_by, as one row; NULL until the partition has one */
+    NullableDatum label; /* the same as text; NULL without partition_by */
     TableRows *source;   /* never empty */
     TableRows *compared; /* where the neighbours are: the reference, or else the source */
     Store *data;         /* the source's readable columns, if the function wants them */

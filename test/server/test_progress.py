@@ -8,6 +8,7 @@ import psycopg
 from harness import ServerTest
 
 SLOW_TABLE = "SELECT count(*) FROM lof_table('slow', 'x', 2, 'x')"
+SLOW_REPORT = "SELECT lof_report('slow', 'x', 2, 'x')"
 SLOW_AGGREGATE = "SELECT lof_score(x, 2) FROM slow"
 LONG_SEARCH = """
     SET lof.threads = 1;
@@ -34,14 +35,16 @@ class Progress(ServerTest):
         """)
         queries = [
             SLOW_TABLE,
+            SLOW_REPORT,
             SLOW_AGGREGATE,
             LONG_SEARCH,
             f"SET lof.progress = off; {SLOW_TABLE}",
             "SELECT lof_score(x, 2) FROM generate_series(1, 1000) x",
         ]
         with ThreadPoolExecutor(len(queries)) as pool:
-            table, aggregate, search, turned_off, quick = pool.map(self.notices, queries)
+            table, report, aggregate, search, turned_off, quick = pool.map(self.notices, queries)
         self.assertRegex(table, r"^lof_table: reading rows, [1-9]\d% done")
+        self.assertRegex(report, r"^lof_report: reading rows, [1-9]\d% done")
         self.assertRegex(aggregate, r"^lof_score: reading rows, [1-9]\d% done")
         self.assertRegex(search, r"^lof: finding neighbours, \d+% done")
         self.assertEqual(turned_off, "")
