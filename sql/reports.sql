@@ -57,8 +57,8 @@ SELECT i AS id, i::int2 AS small, i * 1000000000000 AS big, i * 0.25 AS exact, i
        (i / 10.0)::real AS single, i * 1e-200::float8 AS tiny, 1e9 + i / 7.0::float8 AS offset_,
        (i * 30.5)::money AS price, i = 50 AS flag, date '2024-02-27' + i AS day,
        time '00:00' + i * interval '10.5 s' AS clock,
-       timestamp '2024-01-01' + i * interval '1 day 1 us' AS stamp,
-       timestamptz '1969-12-31 22:00+00' + i * interval '1 hour' AS moment,
+       timestamp '2024-01-01' + i * interval '1 us' AS stamp,
+       timestamptz '1969-12-31 22:00+00' + i * interval '1 hour 1 ms' AS moment,
        i * interval '-7 hours' AS span, ARRAY[0, i] AS list
 FROM unnest('{1,2,3,4,50}'::int[]) i;
 SELECT reason

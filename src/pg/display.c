@@ -149,11 +149,24 @@ static char *display_as_type(Oid type, double value)
     }
 }
 
+/* Fractions of a second are noise beside a gap of a minute. */
+static bool whole_seconds_suffice(const double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < i; j++)
+            if (values[i] != values[j] && fabs(values[i] - values[j]) < SECS_PER_MINUTE)
+                return false;
+    return true;
+}
+
 void display_values(Oid type, const double *values, int count, char **texts)
 {
+    bool is_moment = type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+    bool drops_fractions = is_moment && whole_seconds_suffice(values, count);
+
     display_numbers(type, values, count, texts);
     for (int i = 0; i < count; i++) {
-        char *text = display_as_type(type, values[i]);
+        char *text = display_as_type(type, drops_fractions ? floor(values[i]) : values[i]);
 
         if (text)
             texts[i] = text;
