@@ -3,6 +3,8 @@
 #include "parallel.h"
 #include "pipeline.h"
 
+#define LOOKAHEAD 8 /* rows by which a prefetch leads the use */
+
 static void count_rows(LofAnalysis *analysis)
 {
     analysis->counts = lof_count_rows(analysis->status, analysis->rows.count, &analysis->options);
@@ -125,8 +127,26 @@ bool lof_grade(LofEnv *env, LofAnalysis *analysis)
                               reference == analysis ? NULL : &reference->grades.standard);
 }
 
+/* Callers take rows in order, but a row's point may be anywhere in each of these arrays. */
+LOF_INLINE void prefetch_detail(const LofAnalysis *analysis, int32_t row)
+{
+    int32_t point = lof_row_point(analysis, row);
+    if (point < 0)
+        return;
+    size_t place = (size_t) point * lof_levels(&analysis->options);
+    __builtin_prefetch(&analysis->scores.scores[point]);
+    __builtin_prefetch(&analysis->scores.neighbors[point]);
+    __builtin_prefetch(&analysis->hoods.copies[point]);
+    __builtin_prefetch(&analysis->grades.ranks[point]);
+    __builtin_prefetch(&analysis->hoods.k_distances[place]);
+    if (analysis->scores.fitted.models)
+        __builtin_prefetch(&analysis->scores.fitted.models[place]);
+}
+
 LofDetail lof_row_detail(const LofAnalysis *analysis, int32_t row)
 {
+    if (row < analysis->rows.count - LOOKAHEAD)
+        prefetch_detail(analysis, row + LOOKAHEAD);
     LofRowStatus status = analysis->status[row];
     int32_t point = lof_row_point(analysis, row);
     if (point < 0)
