@@ -33,7 +33,8 @@ typedef struct LofModel {
 
 /*
  * The size that a model of these rows will have, found without a search. A size up to `limit` may
- * be an overestimate. It leaves blocks in the environment.
+ * be an overestimate, and rows that differ by rounding noise alone can move it. It leaves blocks in
+ * the environment.
  */
 size_t lof_model_forecast(LofEnv *env, const LofRows *rows, const LofOptions *options,
                           LofModelFields fields, size_t limit);

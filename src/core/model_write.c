@@ -17,11 +17,8 @@ static void count_points(LofEnv *env, const LofRows *rows, LofModelParts *parts)
     LofModel *head = &parts->head;
     LofColumns columns = {*rows, NULL};
     uint8_t *status = lof_classify_rows(env, rows, &head->options);
-    int32_t usable = 0;
-    for (int32_t row = 0; status && row < rows->count; row++)
-        usable += status[row] != LOF_ROW_MISSING;
     head->rows = head->points = 0;
-    if (usable < head->options.k_max + 2)
+    if (!status || lof_count_rows(status, rows->count, &head->options).too_few)
         return;
 
     columns.rows.values = lof_space_fit(env, &parts->space, rows, status, &head->options);

@@ -14,7 +14,12 @@
 
 #define SIGNATURE "LOF"
 #define TEXT_PREFIX "\\x"
-#define STRETCH ((size_t) 1024 * 1024) /* bytes between checks for interrupts */
+#define MEGABYTE ((size_t) 1024 * 1024)
+#define STRETCH MEGABYTE /* bytes between checks for interrupts */
+
+/* Twice this, as text, still fits in a line of a dump. */
+#define MAX_BYTES (256 * MEGABYTE)
+#define MAX_BODY_BYTES (MAX_BYTES - sizeof(Header))
 
 typedef struct Header {
     char signature[sizeof(SIGNATURE) - 1];
@@ -44,27 +49,34 @@ static ModelDigest compute_digest(const char *bytes, size_t size)
     return digest;
 }
 
-void model_value_check_forecast(LofEnv *env, const LofRows *rows, const LofOptions *options,
-                                LofModelFields fields)
+static void check_body_size(size_t size)
 {
-    size_t limit = MODEL_MAX_BYTES - sizeof(Header);
-    size_t size = lof_model_forecast(env, rows, options, fields, limit);
-
-    host_check(env);
-    lof_env_release(env);
-    if (size > limit)
+    if (size > MAX_BODY_BYTES)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("the model would take %s, but the limit is %s",
-                       memory_pretty_size(TYPEALIGN(STRETCH, size + sizeof(Header))),
-                       memory_pretty_size(MODEL_MAX_BYTES)),
+                       memory_pretty_size(TYPEALIGN(MEGABYTE, size + sizeof(Header))),
+                       memory_pretty_size(MAX_BYTES)),
                 errdetail("A model holds its training rows, and must fit in a dump."),
                 errhint("Fit a sample of the rows, or pass the table to lof_table as "
                         "\"reference\", which has no such limit."));
 }
 
+void model_value_check_forecast(LofEnv *env, const LofRows *rows, const LofOptions *options,
+                                LofModelFields fields)
+{
+    size_t size = lof_model_forecast(env, rows, options, fields, MAX_BODY_BYTES);
+
+    host_check(env);
+    lof_env_release(env);
+    check_body_size(size);
+}
+
 Datum model_value_create(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields)
 {
     size_t size = lof_model_size(env, analysis, fields);
+
+    check_body_size(size);
+
     struct varlena *value = palloc(VARHDRSZ + sizeof(Header) + size);
     char *body = VARDATA(value) + sizeof(Header);
     const char *problem = lof_model_write(env, analysis, fields, body, size);
@@ -124,12 +136,6 @@ const ModelDigest *model_value_digest(Datum value, DigestMemo *memo)
     return &memo->digest;
 }
 
-static void check_size(size_t size)
-{
-    if (size > MODEL_MAX_BYTES)
-        refuse_damage(psprintf("It is larger than %s.", memory_pretty_size(MODEL_MAX_BYTES)));
-}
-
 static const char *check_names(LofModelFields fields)
 {
     for (int32 i = 0; i < fields.count; i++)
@@ -173,7 +179,8 @@ LofModel model_value_open(LofEnv *env, Datum value)
 
 static struct varlena *new_input(size_t size)
 {
-    check_size(size);
+    if (size > MAX_BYTES)
+        refuse_damage(psprintf("It is larger than %s.", memory_pretty_size(MAX_BYTES)));
 
     struct varlena *value = palloc(VARHDRSZ + size);
 

@@ -8,9 +8,6 @@
 
 #include "core/model.h"
 
-/* Twice this, as text, still fits in a line of a dump. */
-#define MODEL_MAX_BYTES ((size_t) 256 * 1024 * 1024)
-
 /* SHA-256, so that nobody can make a model that passes for another in the cache. */
 typedef struct ModelDigest {
     uint8 bytes[PG_SHA256_DIGEST_LENGTH];

@@ -82,7 +82,7 @@ static void a_model_has_the_same_bytes_everywhere(Random *random)
     check_same_bits_everywhere(fit_load_and_predict, &input);
 }
 
-/* Rows that differ by noise alone are merged only by a search, so the forecast may be higher. */
+/* Rows that differ by noise alone are merged only by a search, so then it cannot be exact. */
 static void the_forecast_bounds_the_size(Random *random)
 {
     bool is_clean = random_turn(random, 2);
@@ -97,7 +97,7 @@ static void the_forecast_bounds_the_size(Random *random)
         size_t quick = lof_model_forecast(env, &rows, &input.options, stored.fields, SIZE_MAX);
         size_t close = lof_model_forecast(env, &rows, &input.options, stored.fields, 0);
 
-        CHECK(quick >= close && close >= stored.size && (!is_clean || close == stored.size),
+        CHECK(quick >= close && quick >= stored.size && (!is_clean || close == stored.size),
               "%zu bytes were forecast as %zu and %zu", stored.size, quick, close);
     }
     host_close(&host);

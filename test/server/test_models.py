@@ -105,6 +105,15 @@ class Transport(ModelTest):
         query = "SELECT lof_predict(model, 1234.5) FROM models"
         self.assertEqual(self.connect(dbname=restored).execute(query).fetchall(), self.rows(query))
 
+    @slow
+    def test_noise_cannot_take_a_model_past_the_limit(self):
+        """Only the search merges the last row, and then every row needs a count of its copies."""
+        with self.assertRaises(errors.ProgramLimitExceeded):
+            self.db.execute("""
+                SELECT lof_fit(x, 1, '{"k_max": 100, "method": "knn"}')
+                FROM (SELECT generate_series(1, 331000)::float8 UNION ALL SELECT 1 + 2e-16) s (x)
+            """)
+
 
 class Format(ServerTest):
     def predict(self, model):
