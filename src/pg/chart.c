@@ -114,6 +114,7 @@ static double add_linear_ticks(Ticks *ticks, const Axis *axis)
 static Ticks find_ticks(const Axis *axis)
 {
     Ticks ticks = {0};
+    char *labels[MAX_TICKS];
     Oid type = axis->type;
 
     if (axis->is_logarithmic)
@@ -121,12 +122,12 @@ static Ticks find_ticks(const Axis *axis)
     else if (add_linear_ticks(&ticks, axis) >= SECS_PER_DAY &&
              (type == TIMESTAMPOID || type == TIMESTAMPTZOID))
         type = DATEOID;
-    display_values(type, ticks.values, ticks.count, ticks.labels);
+    display_values(type, ticks.values, ticks.count, labels);
     for (int i = 0; i < ticks.count; i++) {
-        int length = (int) Min(strlen(ticks.labels[i]), MAX_LABEL);
+        int length = (int) Min(strlen(labels[i]), MAX_LABEL);
 
         ticks.width = Max(ticks.width, length * CHART_CHARACTER_WIDTH);
-        ticks.labels[i] = markup_text(ticks.labels[i], MAX_LABEL);
+        ticks.labels[i] = markup_text(labels[i], MAX_LABEL);
     }
     return ticks;
 }

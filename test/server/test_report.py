@@ -9,10 +9,10 @@ from psycopg import sql
 from harness import ServerTest
 
 SVG = "{http://www.w3.org/2000/svg}"
-TAGS = {
-    *"html head meta title style body div h1 h2 p b br small table tr th td".split(),
-    *(SVG + tag for tag in "svg title rect text path circle".split()),
-}
+TAGS = re.compile(
+    "html|head|meta|title|style|body|div|h1|h2|p|b|br|small|table|tr|th|td"
+    f"|{re.escape(SVG)}(svg|title|rect|text|path|circle)"
+)
 NASTY = "<i>'\"&amp; é 日本 %s"
 
 
@@ -44,7 +44,7 @@ class Pages(ServerTest):
         self.assertNotRegex(markup, r"(?i)url\(|@import|\bnan\b|\binf\b")
         root = parse(markup)
         for element in root.iter():
-            self.assertIn(element.tag, TAGS)
+            self.assertTrue(TAGS.fullmatch(element.tag), element.tag)
             self.assertEqual([a for a in element.attrib if re.match("on|src|.*href", a)], [])
         for svg in root.iter(SVG + "svg"):
             for x, y, *_ in dots(svg) + rings(svg):
@@ -115,7 +115,8 @@ class Report(Pages):
         self.assertIn(names["x"], [label.text for label in root.iter(SVG + "text")])
 
         ((key, partition, reason, influence, data),) = self.rows(
-            f"SELECT key, partition, reason, influence, data FROM lof_outliers({arguments}, top => 1)"
+            f"SELECT key, partition, reason, influence, data"
+            f" FROM lof_outliers({arguments}, top => 1)"
         )
         row = next(row for row in table(root, "list rows")[1:] if len(row) == 4)
         self.assertEqual(row[1:3], [NASTY, key])
@@ -184,7 +185,8 @@ class Report(Pages):
 class Plot(Pages):
     def test_two_columns_are_the_axes(self):
         svg = self.plot("""
-            SELECT lof_plot(r, score) FROM (SELECT i AS across, i * i AS up FROM generate_series(1, 30) i) r,
+            SELECT lof_plot(r, score)
+            FROM (SELECT i AS across, i * i AS up FROM generate_series(1, 30) i) r,
                 LATERAL (SELECT nullif(across, 30)::float8) s (score)
         """)
         points = sorted(dots(svg))
