@@ -33,7 +33,7 @@ static LofOptions choosing_options(const LofContext *context, LofOptions options
     return options;
 }
 
-/* Whether some row equals all its neighbours, exactly or but for noise. */
+/* Whether some row equals all its neighbours, or has a k-distance that noise bears on. */
 static bool has_piles(LofEnv *env, const LofContextHoods *found, const LofColumns *embedded)
 {
     LofNoise noise = {found->features.geometry, &found->members, .columns = embedded};

@@ -175,21 +175,31 @@ static bool visit_members(LofEnv *env, const LofHoods *hoods, bool with_distance
     return lof_ok(env);
 }
 
+/* Under `distinct`, even the most alike of the different neighbours counts toward k. */
+static int32_t find_witness(const LofHood *hood, LofDuplicates duplicates)
+{
+    double sign = duplicates == LOF_DUPLICATES_DISTINCT ? -1 : 1;
+    double best = -INFINITY;
+    int32_t witness = -1;
+    for (int32_t i = 0, end = (int32_t) hood->ends[0]; i < end; i++) {
+        bool is_better = (hood->distances[i] > 0) & (sign * hood->distances[i] > best);
+        best = is_better ? sign * hood->distances[i] : best;
+        witness = is_better ? hood->ids[i] : witness;
+    }
+    return witness;
+}
+
 static void settle(void *argument, int worker, const LofHood *hood)
 {
     (void) worker;
     LofContextHoods *found = argument;
     const double *gaps = found->features.gaps;
     double *k_distances = found->hoods.k_distances + (size_t) hood->query * hood->levels;
+    found->hoods.witnesses[hood->query] = find_witness(hood, found->hoods.options.duplicates);
     double farthest = 0;
     for (int32_t level = 0, i = 0; level < hood->levels; level++) {
-        int32_t witness = -1;
-        for (int32_t end = (int32_t) hood->ends[level]; i < end; i++) {
-            witness = hood->distances[i] > farthest ? hood->ids[i] : witness;
+        for (int32_t end = (int32_t) hood->ends[level]; i < end; i++)
             farthest = LOF_MAX(hood->distances[i], farthest);
-        }
-        if (level == 0)
-            found->hoods.witnesses[hood->query] = witness;
         found->piled_levels[hood->query] += farthest == 0;
         k_distances[level] = farthest;
         if (farthest == 0 && gaps)

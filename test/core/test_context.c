@@ -51,6 +51,18 @@ static void the_same_context_equals_the_batch(Random *random)
                  input->table.count);
 }
 
+static void noise_is_merged_under_each_policy(Random *random)
+{
+    Input input = plain_input(random, shape_named("noisy_copies"), random_int(random, 12, 100), 2, 4);
+    Survey survey = {input, .context.rows = rows_of(&input.table)};
+    LofOptions *options = &survey.features.options;
+
+    options->method = LOF_METHOD_KNN_WEIGHT;
+    options->duplicates = (LofDuplicates) random_turn(random, LOF_DUPLICATES_INFINITE + 1);
+    check_scores(options, context_scores(&survey), core_scores(&survey.features, DEFAULT_SETUP),
+                 input.table.count);
+}
+
 /* Positions have ties and piles. Some rows lack a position, and some their features. */
 static Survey separate_context(Random *random, int count)
 {
@@ -180,6 +192,7 @@ static void faults(Random *random)
 int main(void)
 {
     PROPERTY(the_same_context_equals_the_batch, 1260);
+    PROPERTY(noise_is_merged_under_each_policy, 300);
     PROPERTY(another_context_follows_the_definitions, 300);
     TEST(a_row_beside_a_flat_stretch);
     PROPERTY(same_bits_everywhere, 10);
