@@ -4,15 +4,10 @@
 
 #include "numbers.h"
 #include "parallel.h"
+#include "stored_hood.h"
 
 #define MIN_CHUNK 4096
 #define MAX_CHUNK (64 << 20)
-
-/* The ids, then the distances if the source cannot repeat them. */
-typedef struct LofStoredHood {
-    int32_t count;
-    int32_t ids[];
-} LofStoredHood;
 
 typedef struct LofHoodChunk {
     struct LofHoodChunk *next;
@@ -32,23 +27,8 @@ typedef struct Keeper {
     Shelf *shelves; /* one for each worker */
     size_t chunk_bytes;
     int64_t ordinary;       /* a neighbourhood up to this size is always stored */
-    _Atomic int64_t budget; /* entries left for the larger ones */
+    _Atomic int64_t budget; /* entries left for the larger ones, which wide rows have more of */
 } Keeper;
-
-static size_t ids_bytes(int64_t count)
-{
-    return (sizeof(LofStoredHood) + count * sizeof(int32_t) + 7) / 8 * 8;
-}
-
-static size_t stored_bytes(const LofSource *source, int64_t count)
-{
-    return ids_bytes(count) + (source->measure ? 0 : count * sizeof(double));
-}
-
-static double *stored_distances(LofStoredHood *stored)
-{
-    return (double *) ((char *) stored + ids_bytes(stored->count));
-}
 
 static double *k_distances_of(const LofHoods *hoods, int32_t query)
 {
@@ -90,20 +70,17 @@ static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
     hoods->copies[query] = extent.copies;
     hoods->witnesses[query] = extent.witness;
     hoods->stored[query] = NULL;
-    if (extent.count > keeper->ordinary &&
-        atomic_fetch_sub(&keeper->budget, extent.count) < extent.count) {
+    bool is_ordinary = extent.count <= keeper->ordinary;
+    if (!is_ordinary && atomic_fetch_sub(&keeper->budget, extent.count) < extent.count) {
         hoods->unstored++;
         return;
     }
-    LofStoredHood *stored =
-        take_space(keeper, &keeper->shelves[worker], stored_bytes(hoods->source, extent.count));
-    if (!stored)
-        return;
-    stored->count = extent.count;
-    memcpy(stored->ids, candidates->ids, extent.count * sizeof(int32_t));
-    if (!hoods->source->measure)
-        memcpy(stored_distances(stored), candidates->distances, extent.count * sizeof(double));
-    hoods->stored[query] = stored;
+    bool with_distances =
+        !hoods->source->measure || (is_ordinary && hoods->source->measures_slowly);
+    LofStoredHood header = lof_stored_header(candidates, extent.count, with_distances);
+    hoods->stored[query] = take_space(keeper, &keeper->shelves[worker], lof_stored_bytes(header));
+    if (hoods->stored[query])
+        lof_store_hood(hoods->stored[query], header, candidates);
 }
 
 bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options)
@@ -117,14 +94,15 @@ bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOp
                         .witnesses = LOF_NEW(env, int32_t, count),
                         .stored = LOF_NEW(env, LofStoredHood *, count)};
     int64_t k = options->k_max;
-    double expected = (double) count * (double) stored_bytes(source, k);
+    double expected = (double) count * (double) k * sizeof(int32_t);
     Keeper keeper = {.sink = {keep},
                      .env = env,
                      .hoods = hoods,
                      .shelves = LOF_NEW_ZEROED(env, Shelf, env->host.threads),
                      .chunk_bytes = (size_t) LOF_CLAMP(expected / 8, MIN_CHUNK, MAX_CHUNK),
                      .ordinary = 2 * k + 32,
-                     .budget = (int64_t) count * (2 * k + 32)};
+                     .budget =
+                         (int64_t) count * (2 * k + 32 + 4 * (int64_t) source->pile_dimensions)};
     lof_begin_phase(env, "finding neighbours");
     if (!lof_ok(env) || !source->search(source, env, NULL, source->query_count, &keeper.sink))
         return false;
@@ -204,16 +182,14 @@ static void present_stored(void *argument, int worker, int64_t begin, int64_t en
         LofStoredHood *stored = visit->hoods->stored[query];
         if (!stored)
             continue;
-        LofList entries = {.ids = stored->ids, .count = stored->count};
-        if (!source->measure) {
-            entries.distances = stored_distances(stored);
-        } else if (visit->with_distances) {
-            if (stored->count >= measured->capacity &&
-                !lof_list_reserve(visit->env, measured, stored->count))
-                return;
+        int32_t count = stored->count;
+        if (count >= measured->capacity && !lof_list_reserve(visit->env, measured, count))
+            return;
+        LofList entries = {lof_stored_ids(stored, measured->ids), lof_stored_distances(stored),
+                           .count = count};
+        if (!entries.distances && visit->with_distances) {
             entries.distances = measured->distances;
-            source->measure(source, visit->env, query, entries.ids, entries.count,
-                            entries.distances);
+            source->measure(source, visit->env, query, entries.ids, count, entries.distances);
         }
         present(visit, worker, query, &entries);
     }

@@ -10,7 +10,7 @@
 #define TREE_QUERIES 128
 
 /* Recomputing so few columns is quicker than storing the distance, and takes less memory. */
-#define MEASURED_DIMS 8
+#define MEASURED_DIMS 7
 
 static bool is_worth_probing(const LofSearch *search)
 {
@@ -84,7 +84,8 @@ LofSearch lof_search_for(const LofIndex *index, const LofPlaces *points, const L
     int32_t point_count = index->tree->points.count;
     bool is_cheap = geometry->dims <= MEASURED_DIMS && geometry->norm != LOF_NORM_P;
     LofSource source = {.search = search_points,
-                        .measure = is_cheap ? measure_points : NULL,
+                        .measure = measure_points,
+                        .measures_slowly = !is_cheap,
                         .query_count = queries->tree.points.count,
                         .queries_are_points = queries == points,
                         .weights = points->weights,

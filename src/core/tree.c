@@ -10,6 +10,8 @@
 #define PACKED_NODE (4 * LOF_LEAF) /* up to here, splits aim at full leaves */
 #define MAX_UNEVEN_DEPTH 40
 #define MAX_GATHERED_WIDTH 32
+#define CACHED_NODE 8192 /* a larger one is read from memory, so its points are prefetched */
+#define LOOKAHEAD 48
 #define STRETCH (1 << 18) /* points between checkpoints */
 
 typedef struct Builder {
@@ -39,14 +41,18 @@ static Cut choose_cut(const Builder *builder, const LofNode *node, double *momen
     /* A better axis is worth most where the tree prunes, but not by much. */
     int32_t samples = dims <= 3 || dims > 100 ? 16 : 64;
     double share = 1.0 / samples;
+    /* Counted from one of the points, a constant column has no rounding error, however large. */
+    const double *origin = lof_point(&points, 0);
     double *restrict means = moments;
     double *restrict deviations = moments + dims;
     memset(moments, 0, 2 * sizeof *moments * dims);
     for (int32_t i = 0; i < samples; i++) {
         const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
         for (int32_t j = 0; j < dims; j++)
-            means[j] += point[j] * share;
+            means[j] += point[j] * share - origin[j] * share;
     }
+    for (int32_t j = 0; j < dims; j++)
+        means[j] = lof_saturate(origin[j] + means[j]);
     for (int32_t i = 0; i < samples; i++) {
         const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
         for (int32_t j = 0; j < dims; j++)
@@ -77,6 +83,8 @@ LOF_INLINE int32_t partition(const Builder *builder, const LofNode *node, Cut cu
             return 0;
         for (int32_t end = i + LOF_MIN(count - i, STRETCH); i < end; i++) {
             int32_t row = rows[i];
+            if (count > CACHED_NODE)
+                __builtin_prefetch(&column[rows[LOF_MIN(i + LOOKAHEAD, count - 1)] * width]);
             double value = column[row * width];
             bool tie = (ties > 0) & (value == cut.value);
             rows[left] = row;

@@ -36,15 +36,19 @@ LOF_INLINE void narrow_sums(LofNorm norm, int32_t dims, const double *weights, c
     }
 }
 
-/* The last step ends at the last coordinate, with weight 0 on those already taken. */
-LOF_INLINE double wide_sum(LofNorm norm, int32_t dims, const double *weights, const double *a,
-                           const double *b, const double *next)
+/*
+ * Takes whole steps over up to `whole` coordinates. The last step ends at the last coordinate, with
+ * weight 0 on those already taken.
+ */
+LOF_INLINE double wide_sum(LofNorm norm, size_t whole, int32_t dims, const double *weights,
+                           const double *a, const double *b, const double *next)
 {
     static const int64_t last_lanes[] = {0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1};
     Doubles sums[SUM_VECTORS] = {0};
     size_t j = 0;
-    for (; j + SUM_LANES <= (size_t) dims; j += SUM_LANES) {
-        __builtin_prefetch(next + j);
+    for (; j + SUM_LANES <= whole; j += SUM_LANES) {
+        if (whole > SUM_LANES)
+            __builtin_prefetch(next + j);
         UNROLLED
         for (size_t v = 0, at = j; v < SUM_VECTORS; v++, at += DOUBLES)
             sums[v] = add_gaps(norm, sums[v], load_doubles(a + at), load_doubles(b + at),
@@ -84,9 +88,13 @@ LOF_INLINE void find_sums(LofNorm norm, const LofGeometry *geometry, const doubl
         narrow_sums(norm, 3, weights, query, points, ids, count, sums);
     } else if (dims < SUM_LANES) {
         narrow_sums(norm, dims, weights, query, points, ids, count, sums);
+    } else if (dims < 2 * SUM_LANES) {
+        for (int32_t i = 0; i < count; i++)
+            sums[i] =
+                wide_sum(norm, SUM_LANES, dims, weights, query, lof_point(&points, ids[i]), NULL);
     } else {
         for (int32_t i = 0; i < count; i++)
-            sums[i] = wide_sum(norm, dims, weights, query, lof_point(&points, ids[i]),
+            sums[i] = wide_sum(norm, dims, dims, weights, query, lof_point(&points, ids[i]),
                                lof_point(&points, ids[LOF_MIN(i + PREFETCHED, count - 1)]));
     }
 }

@@ -1,0 +1,74 @@
+/*
+ * A neighbourhood as it is kept between passes. These take more memory than anything else, so ids
+ * that lie close together, as a tree's mostly do, are kept in 16 bits.
+ */
+#ifndef LOF_STORED_HOOD_H
+#define LOF_STORED_HOOD_H
+
+#include <string.h>
+
+#include "list.h"
+
+/* Followed by the distances, if it has them, and then the ids. */
+typedef struct LofStoredHood {
+    uint32_t count : 31;
+    uint32_t has_distances : 1;
+    int32_t base; /* what 16-bit ids are counted from; -1 if the ids are whole */
+} LofStoredHood;
+
+/* Describes how the first `count` entries of a list would be stored. */
+static inline LofStoredHood lof_stored_header(const LofList *list, int32_t count,
+                                              bool has_distances)
+{
+    int32_t base = count > 0 ? list->ids[0] : -1;
+    uint32_t spread = 0;
+    for (int32_t i = 0; i < count; i++)
+        spread |= (uint32_t) (list->ids[i] - base) - INT16_MIN;
+    return (LofStoredHood){count, has_distances, spread <= UINT16_MAX ? base : -1};
+}
+
+static inline size_t lof_stored_bytes(LofStoredHood header)
+{
+    size_t entry = (header.has_distances ? sizeof(double) : 0) +
+                   (header.base < 0 ? sizeof(int32_t) : sizeof(int16_t));
+    return sizeof header + (header.count * entry + 7) / 8 * 8;
+}
+
+static inline double *lof_stored_distances(LofStoredHood *stored)
+{
+    return stored->has_distances ? (double *) (stored + 1) : NULL;
+}
+
+static inline void *lof_stored_id_space(LofStoredHood *stored)
+{
+    return (double *) (stored + 1) + (stored->has_distances ? stored->count : 0);
+}
+
+static inline void lof_store_hood(LofStoredHood *stored, LofStoredHood header, const LofList *list)
+{
+    *stored = header;
+    const int32_t *ids = list->ids;
+    if (header.has_distances)
+        memcpy(lof_stored_distances(stored), list->distances, header.count * sizeof(double));
+    if (header.base < 0) {
+        memcpy(lof_stored_id_space(stored), ids, header.count * sizeof *ids);
+        return;
+    }
+    int16_t *restrict offsets = lof_stored_id_space(stored);
+    for (int32_t i = 0; i < (int32_t) header.count; i++)
+        offsets[i] = (int16_t) (ids[i] - header.base);
+}
+
+/* Returns the ids, unpacked into `room` if they need it. */
+static inline int32_t *lof_stored_ids(LofStoredHood *stored, int32_t *restrict room)
+{
+    LofStoredHood header = *stored;
+    if (header.base < 0)
+        return lof_stored_id_space(stored);
+    const int16_t *offsets = lof_stored_id_space(stored);
+    for (int32_t i = 0; i < (int32_t) header.count; i++)
+        room[i] = header.base + offsets[i];
+    return room;
+}
+
+#endif
