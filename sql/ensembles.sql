@@ -83,6 +83,7 @@ SELECT lof_unify(1, 'sigmoid') OVER ();
 SELECT lof_unify(1, baseline => 'NaN') OVER ();
 SELECT lof_ensemble('{1}', 'sum') OVER ();
 SELECT lof_ensemble(v[1:id]) OVER () FROM cloud;
+SELECT lof_ensemble(array_fill(1, '{1001}')) OVER ();
 SELECT lof_bagging(v, rounds => 0) OVER () FROM cloud;
 SELECT lof_bagging(v, seed => id) OVER () FROM cloud;
 SELECT lof_bagging(v[1:2], metric => 'haversine') OVER () FROM cloud;

@@ -5,6 +5,9 @@
 #include "env.h"
 #include "options.h"
 
+/* The greedy rule may compare every pair of detectors. */
+#define LOF_MAX_GREEDY_DETECTORS 1000
+
 typedef enum LofEnsembleRule {
     LOF_ENSEMBLE_GREEDY, /* the mean of those chosen as by Schubert et al. (2012) */
     LOF_ENSEMBLE_MEAN,

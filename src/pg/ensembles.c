@@ -54,8 +54,14 @@ static void *compute_ensemble(Partition *partition)
     NullableDatum row[MAX_ROW_ARGUMENTS];
 
     scores->are_scores = true;
-    while (partition_next_row(partition, row))
+    while (partition_next_row(partition, row)) {
         features_add(scores, row[0].value, row[0].isnull);
+        if (rule == LOF_ENSEMBLE_GREEDY && scores->rows.dims > LOF_MAX_GREEDY_DETECTORS)
+            ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                    errmsg("a greedy ensemble cannot have more than %d detectors",
+                           LOF_MAX_GREEDY_DETECTORS),
+                    errhint("Pass one score for each detector, or set combine to 'mean'."));
+    }
 
     double *combined = memory_array(partition->context, partition->count, sizeof(double));
 
