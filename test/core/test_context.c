@@ -53,7 +53,8 @@ static void the_same_context_equals_the_batch(Random *random)
 
 static void noise_is_merged_under_each_policy(Random *random)
 {
-    Input input = plain_input(random, shape_named("noisy_copies"), random_int(random, 12, 100), 2, 4);
+    Input input =
+        plain_input(random, shape_named("noisy_copies"), random_int(random, 12, 100), 2, 4);
     Survey survey = {input, .context.rows = rows_of(&input.table)};
     LofOptions *options = &survey.features.options;
 
