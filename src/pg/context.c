@@ -58,11 +58,9 @@ static void *compute_scores(Partition *partition)
 
     lof_context_scores(partition->env, &context, features_rows(features), &options, scores,
                        &counts);
-    host_check(partition->env);
-    features_warn(features, counts, partition->site);
-    lof_env_release(partition->env);
+    partition_release(partition, features);
     buffer_free(&positions->matrix);
-    buffer_free(&features->matrix);
+    features_warn(features, counts, partition->site);
     return scores;
 }
 
