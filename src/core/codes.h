@@ -63,6 +63,12 @@ static inline int32_t lof_code_word_count(int32_t dims, int bits)
     return (int32_t) lof_divide_up(dims, 32 / bits);
 }
 
+/* Coordinates, up to a whole number of the widest vectors. */
+static inline int32_t lof_code_room(int32_t dims)
+{
+    return (int32_t) lof_divide_up(dims, 16) * 16;
+}
+
 /* A point's first word. The others follow at intervals of LOF_STRIP. */
 static inline int32_t *lof_code_words(const LofCodes *codes, int32_t point)
 {

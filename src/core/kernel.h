@@ -11,6 +11,7 @@
 #define LOF_SHORT_LIST 128
 
 struct LofCodes;
+struct LofFrame;
 struct LofGroup;
 struct LofHood;
 struct LofPanelPair;
@@ -30,6 +31,13 @@ typedef struct LofKernel {
 
     /* Shortlists the neighbours of a group of queries from the tree. */
     void (*walk)(struct LofGroup *group);
+
+    /*
+     * Codes a point, or fills an unused place if `coordinates` is NULL. The last two are scratch
+     * space for lof_code_room() numbers; `values` starts as zeros.
+     */
+    void (*encode)(struct LofCodes *codes, int32_t point, const struct LofFrame *frame,
+                   const double *coordinates, float *values, int32_t *integers);
 
     /* Lists the pairs of two panels that may be neighbours. */
     void (*compare_panels)(struct LofPanelPair *pair);

@@ -9,6 +9,9 @@
 #define TREE_POINTS 512
 #define TREE_QUERIES 128
 
+/* Another probe is not tried for less. */
+#define WORTHWHILE_GAIN 1.15
+
 /* Recomputing so few columns is quicker than storing the distance, and takes less memory. */
 #define MEASURED_DIMS 7
 
@@ -40,7 +43,7 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
         best.cost = tree_cost = lof_tree_probe(search, env, enough);
     }
     for (int bits = fewest_bits; bits <= most_bits && lof_ok(env); bits *= 2) {
-        if (lof_dense_least_cost(search, bits) >= best.cost)
+        if (lof_dense_least_cost(search, bits) * WORTHWHILE_GAIN >= best.cost)
             break;
         LofDensePlan plan = lof_dense_probe(search, env, bits, tree_cost);
         lof_dense_plan_free(env, plan.cost < best.cost ? &best : &plan);

@@ -1,4 +1,5 @@
 /* Every kernel, compiled for the instruction set of the file that includes this. */
+#include "encode.h"
 #include "level_sums.h"
 #include "norms.h"
 #include "panels.h"
@@ -12,6 +13,7 @@ const LofKernel KERNEL = {
     .sort = sort_short_list,
     .threshold = threshold_of_keys,
     .walk = walk_tree,
+    .encode = encode_point,
     .compare_panels = compare_panels,
     .level_sums = level_sums,
 };

@@ -18,11 +18,11 @@ LOF_INLINE Ints count_keys(const float *keys, int32_t count, Floats pivots)
     return (counts[0] + counts[1]) + (counts[2] + counts[3]);
 }
 
-/* Lowers `high`, which at least `needed` of the keys do not exceed. Keys are not negative. */
-LOF_INLINE float lower_threshold(const float *keys, int32_t count, int32_t needed, float high)
+/* Lowers `high`, which at least `needed` of the keys do not exceed, toward `low` >= 0. */
+LOF_INLINE float lower_threshold(const float *keys, int32_t count, int32_t needed, float low,
+                                 float high)
 {
     Floats steps = __builtin_convertvector(lane_numbers() + 1, Floats) * (1.0F / (FLOATS + 1));
-    float low = 0;
     int32_t through = count;
     while (through > needed + SPARE_KEYS && high - low > high / 1024 + FLT_MIN) {
         float pivots[FLOATS + 2];
@@ -45,6 +45,19 @@ LOF_INLINE float lower_threshold(const float *keys, int32_t count, int32_t neede
     return high;
 }
 
+LOF_INLINE float largest_lane(Floats vector)
+{
+    UNROLLED
+    for (int half = FLOATS / 2; half > 0; half /= 2) {
+        Floats other = vector;
+        UNROLLED
+        for (int lane = 0; lane < FLOATS; lane++)
+            other[lane] = vector[lane ^ half];
+        vector = max_floats(other, vector);
+    }
+    return vector[0];
+}
+
 /* `keys` is padded. */
 LOF_INLINE float largest_key(const float *keys, int32_t count)
 {
@@ -53,20 +66,16 @@ LOF_INLINE float largest_key(const float *keys, int32_t count)
         Ints present = lane_numbers() < count - i;
         largest = max_floats((Floats) ((Ints) load_floats(keys + i) & present), largest);
     }
-    UNROLLED
-    for (int half = FLOATS / 2; half > 0; half /= 2) {
-        Floats other = largest;
-        UNROLLED
-        for (int lane = 0; lane < FLOATS; lane++)
-            other[lane] = largest[lane ^ half];
-        largest = max_floats(other, largest);
-    }
-    return largest[0];
+    return largest_lane(largest);
 }
 
 static float threshold_of_keys(const float *keys, int32_t count, int32_t needed)
 {
-    return lower_threshold(keys, count, needed, largest_key(keys, count));
+    /* Distances in many dimensions crowd together, so the pivots start from the lowest. */
+    Floats lowest = all_floats(keys[0]);
+    for (int32_t i = 0; i + FLOATS <= count; i += FLOATS)
+        lowest = min_floats(load_floats(keys + i), lowest);
+    return lower_threshold(keys, count, needed, -largest_lane(-lowest), largest_key(keys, count));
 }
 
 #endif

@@ -15,7 +15,7 @@ static void tighten(LofGroup *group, int number)
     int32_t *ids = lane->ids;
     int32_t count = lane->count;
     float high = lane->threshold < FLT_MAX ? lane->threshold : largest_key(keys, count);
-    lane->threshold = lower_threshold(keys, count, group->needed, high);
+    lane->threshold = lower_threshold(keys, count, group->needed, 0, high);
     float bound = lof_filter_bound(&group->filter, lane->threshold, lane->error);
     group->bounds[number] = bound;
 
