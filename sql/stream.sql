@@ -51,6 +51,12 @@ SELECT count(score) FROM (SELECT lof_stream(array_fill(t * t % 101, '{20}'), 2, 
                           FROM generate_series(1, 20000) t) s;
 RESET lof.max_memory;
 
+-- A NULL in place of a whole row says nothing of its columns, even if it comes first.
+SELECT count(b) AS scored, bool_and(a IS NOT DISTINCT FROM b) AS same
+FROM (SELECT lof_stream(CASE WHEN t > 2 THEN (t, t % 7) END, 3, 10, metric => 'haversine') OVER w AS a,
+             lof_stream(CASE WHEN t > 2 THEN ARRAY[t, t % 7] END, 3, 10, metric => 'haversine') OVER w AS b
+      FROM generate_series(1, 30) t WINDOW w AS (ORDER BY t)) s;
+
 -- Warnings.
 SELECT count(score) FROM (SELECT lof_stream(x, 3) OVER (ORDER BY t) AS score FROM feed) s;
 SELECT count(score) FROM (SELECT lof_stream(t, 100) OVER (PARTITION BY sensor) AS score FROM feed) s;

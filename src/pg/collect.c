@@ -84,6 +84,9 @@ static void lay_out_fields(Features *features)
     features->widths = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
     for (int i = 0; i < type->count; i++)
         features->widths[i] = type->fields[i].is_array ? 0 : 1;
+    /* Any earlier rows were NULL, and features_rows() may have made them wider than one column. */
+    features->rows.dims = 1;
+    features->matrix.size = features->rows.count * sizeof(double);
     insert_columns(features, 0, type->count - 1);
 }
 
