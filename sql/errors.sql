@@ -13,6 +13,7 @@ SELECT lof_score(array_fill(x, ARRAY[1 + i / 5]), 2) FROM t;
 \echo :SQLSTATE
 SELECT lof_score((x, array_fill(x, ARRAY[1 + i / 5])), 2) FROM t;
 SELECT lof_score('{}'::int[], 2) FROM t;
+SELECT lof_score(''::int2vector, 2) FROM t;
 SELECT lof_score(ARRAY[[x, x], [x, x]], 2) FROM t;
 SELECT lof_score(array_fill(x, '{65537}'), 2) FROM t;
 \echo :SQLSTATE

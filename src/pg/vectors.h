@@ -38,6 +38,9 @@ static inline Vector vector_open(Datum datum)
 
     if (vector.dimensions > 0)
         vector.length = array_header_word(array, sizeof(ArrayType));
+    /* An empty int2vector still has a dimension. */
+    if (vector.length == 0)
+        vector.dimensions = 0;
     if (vector.dimensions == 1 && array_header_word(array, offsetof(ArrayType, dataoffset)) == 0)
         vector.elements = VARDATA_ANY(array) + ARR_OVERHEAD_NONULLS(1) - VARHDRSZ;
     return vector;
