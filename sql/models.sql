@@ -93,6 +93,25 @@ SELECT rows, status
 FROM (SELECT lof_fit(NULL::int[]) AS model FROM line) m, lof_model_info(model),
      lof_predict_detail(model, '{1,2}');
 
+-- A trigger's call site outlives a change to its table's columns.
+CREATE TEMP TABLE altered (x int);
+CREATE FUNCTION pg_temp.show_score() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    fitted lof_model := (SELECT model FROM line_model);
+BEGIN
+    RAISE NOTICE 'scores 9/4: %', lof_predict(fitted, NEW)::real = 2.25;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER show_score BEFORE INSERT ON altered
+    FOR EACH ROW EXECUTE FUNCTION pg_temp.show_score();
+BEGIN;
+INSERT INTO altered VALUES (12);
+ALTER TABLE altered ALTER x TYPE numeric;
+INSERT INTO altered VALUES (12);
+ALTER TABLE altered DROP x, ADD y float8;
+INSERT INTO altered VALUES (12);
+COMMIT;
+
 -- Errors
 SELECT lof_predict(model, '{1,2}') FROM line_model;
 SELECT lof_predict(model, (1, 2, 3)) FROM named;

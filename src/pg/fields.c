@@ -119,6 +119,8 @@ static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
     type->values = palloc(descriptor->natts * sizeof(Datum));
     type->nulls = palloc(descriptor->natts * sizeof(bool));
     type->descriptor = descriptor;
+    type->described_type = row_type;
+    type->definition = assign_record_type_identifier(row_type, typmod);
     MemoryContextSwitchTo(caller);
 }
 
@@ -142,6 +144,15 @@ FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions,
     for (int i = 0; i < count; i++)
         add_column(type, descriptor, positions[i]);
     return type;
+}
+
+void feature_type_refresh(FeatureType *type)
+{
+    if (type->descriptor && type->described_type != RECORDOID &&
+        type->definition != assign_record_type_identifier(type->described_type, -1)) {
+        type->descriptor = NULL;
+        type->count = 0;
+    }
 }
 
 static bool same_column_types(TupleDesc a, TupleDesc b)

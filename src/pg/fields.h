@@ -26,6 +26,8 @@ typedef struct FeatureType {
 
     /* For splitting composite values. */
     TupleDesc descriptor;
+    Oid described_type; /* RECORDOID for an anonymous row, whose columns never change */
+    uint64 definition;  /* the type cache's number for that type's columns */
     Datum *values;
     bool *nulls;
 } FeatureType;
@@ -38,6 +40,9 @@ FeatureType *feature_type_create(Oid declared, const char *name);
 
 /* A row whose columns come already split, at these positions of a tuple. */
 FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions, int count);
+
+/* Forgets the columns of a row type that has been altered. No Features may be using them. */
+void feature_type_refresh(FeatureType *type);
 
 /* Splits a composite value into type->values and type->nulls. */
 void feature_type_split(FeatureType *type, Datum row);

@@ -51,6 +51,10 @@ static char *name_row(void *arg pg_attribute_unused())
 static Prediction predict(FunctionCallInfo fcinfo, const LofModel *model)
 {
     PredictCall *call = fcinfo->flinfo->fn_extra;
+
+    /* In PL/pgSQL a call site lasts for the transaction, which may alter the rows' table. */
+    feature_type_refresh(call->type);
+
     Features *features = features_create(CurrentMemoryContext, call->type, &model->options);
     LofEnv *env = host_create_row_env(CurrentMemoryContext);
 
