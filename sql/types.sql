@@ -104,3 +104,17 @@ ALTER TABLE items DROP COLUMN e, ADD COLUMN z int DEFAULT 3;
 SELECT lof_score(items, 2) = lof_score((x, y), 2) FROM items;
 
 DROP SCHEMA types CASCADE;
+
+-- Values of type record may be of several named types, so long as their columns are alike.
+CREATE TYPE pg_temp.one_pair AS (a int, b int);
+CREATE TYPE pg_temp.other_pair AS (c int, d int);
+CREATE FUNCTION pg_temp.any_pair(i int) RETURNS record LANGUAGE plpgsql AS $$
+BEGIN
+    CASE i % 3
+        WHEN 0 THEN RETURN (i, i % 5)::pg_temp.one_pair;
+        WHEN 1 THEN RETURN (i, i % 5)::pg_temp.other_pair;
+        ELSE RETURN (i, i % 5);
+    END CASE;
+END $$;
+SELECT lof_score(pg_temp.any_pair(i), 3) = lof_score((i, i % 5), 3) AS same
+FROM generate_series(1, 20) i;

@@ -104,6 +104,17 @@ static FeatureType *new_type(bool is_row, int max_fields)
     return type;
 }
 
+static uint64 current_definition(TupleDesc descriptor)
+{
+    return assign_record_type_identifier(descriptor->tdtypeid, descriptor->tdtypmod);
+}
+
+static void set_descriptor(FeatureType *type, TupleDesc descriptor)
+{
+    type->definition = current_definition(descriptor);
+    type->descriptor = descriptor;
+}
+
 static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
 {
     MemoryContext caller = MemoryContextSwitchTo(type->context);
@@ -118,10 +129,8 @@ static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
                 errhint("Give it at least one column."));
     type->values = palloc(descriptor->natts * sizeof(Datum));
     type->nulls = palloc(descriptor->natts * sizeof(bool));
-    type->descriptor = descriptor;
-    type->described_type = row_type;
-    type->definition = assign_record_type_identifier(row_type, typmod);
     MemoryContextSwitchTo(caller);
+    set_descriptor(type, descriptor);
 }
 
 FeatureType *feature_type_create(Oid declared, const char *name)
@@ -148,8 +157,7 @@ FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions,
 
 void feature_type_refresh(FeatureType *type)
 {
-    if (type->descriptor && type->described_type != RECORDOID &&
-        type->definition != assign_record_type_identifier(type->described_type, -1)) {
+    if (type->descriptor && type->definition != current_definition(type->descriptor)) {
         type->descriptor = NULL;
         type->count = 0;
     }
@@ -174,16 +182,17 @@ static void accept_row_type(FeatureType *type, Oid row_type, int32 typmod)
         return;
     }
 
-    TupleDesc other = lookup_rowtype_tupdesc(row_type, typmod);
-    bool alike = same_column_types(type->descriptor, other);
+    MemoryContext caller = MemoryContextSwitchTo(type->context);
+    TupleDesc earlier = type->descriptor;
+    TupleDesc other = lookup_rowtype_tupdesc_copy(row_type, typmod);
 
-    ReleaseTupleDesc(other);
-    if (!alike)
+    MemoryContextSwitchTo(caller);
+    if (!same_column_types(earlier, other))
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("rows of features differ in their columns"),
                 errhint("Cast the columns so that every row has the same types."));
-    type->descriptor->tdtypeid = row_type;
-    type->descriptor->tdtypmod = typmod;
+    set_descriptor(type, other);
+    FreeTupleDesc(earlier);
 }
 
 void feature_type_split(FeatureType *type, Datum row)

@@ -26,8 +26,7 @@ typedef struct FeatureType {
 
     /* For splitting composite values. */
     TupleDesc descriptor;
-    Oid described_type; /* RECORDOID for an anonymous row, whose columns never change */
-    uint64 definition;  /* the type cache's number for that type's columns */
+    uint64 definition; /* the type cache's number for the descriptor, which ALTER changes */
     Datum *values;
     bool *nulls;
 } FeatureType;
