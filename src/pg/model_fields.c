@@ -11,6 +11,13 @@ static bool has_own_name(const Field *field)
                             strtol(field->name + 1, &end, 10) == field->position + 1 && !*end);
 }
 
+/* SQL_ASCII may hold any bytes, but a model's names are UTF-8. */
+static bool is_storable(const char *name)
+{
+    return GetDatabaseEncoding() != PG_SQL_ASCII ||
+           pg_verify_mbstr(PG_UTF8, name, (int) strlen(name), true);
+}
+
 LofModelFields model_fields_of(const Features *features)
 {
     int count = features->widths ? features->type->count : 0;
@@ -18,7 +25,7 @@ LofModelFields model_fields_of(const Features *features)
 
     for (int i = 0; i < count; i++) {
         const Field *field = &features->type->fields[i];
-        const char *name = has_own_name(field) ? field->name : "";
+        const char *name = has_own_name(field) && is_storable(field->name) ? field->name : "";
 
         fields.names[i] = pg_server_to_any(name, (int) strlen(name), PG_UTF8);
     }

@@ -91,6 +91,17 @@ class Transport(ModelTest):
             FROM CAST(%s AS lof_model) m, lof_model_info(m), lof_predict_detail(m, ROW(9))"""
         self.assertEqual(latin.execute(query, [model]).fetchone(), (["größe"], {"größe": 1}))
 
+    def test_a_name_that_is_not_utf8_is_left_out(self):
+        self.administer("CREATE DATABASE bytes ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0")
+        self.addCleanup(self.administer, "DROP DATABASE bytes WITH (FORCE)")
+        self.db = self.connect(dbname="bytes", client_encoding="UTF8")
+        self.db.execute(r"""
+            CREATE EXTENSION lof;
+            CREATE TABLE t AS SELECT i AS a, i % 3 AS b FROM generate_series(1, 9) i;
+            DO $$ BEGIN EXECUTE format('ALTER TABLE t RENAME a TO %I', E'caf\351'); END $$""")
+        query = "SELECT (lof_model_info(lof_fit(t, 2))).columns FROM t"
+        self.assertEqual(self.value(query), [None, "b"])
+
     @slow
     def test_the_largest_model_is_dumped_and_restored(self):
         self.db.execute("""
