@@ -33,7 +33,7 @@ static void transfer_counts(LofCodec *codec, LofModel *head)
     bool is_on_globe = head->options.metric == LOF_HAVERSINE;
     INT(head->dims, "dimensions", is_on_globe ? 2 : 1, is_on_globe ? 2 : LOF_MAX_DIMS);
     INT(head->rows, "rows", 0, LOF_MAX_ROWS);
-    bool has_enough = head->rows >= head->options.k_max + 2;
+    bool has_enough = head->rows >= lof_fewest_rows(&head->options);
     INT(head->points, "points", has_enough, has_enough ? head->rows : 0);
     DOUBLE(head->cut, "cut", RANGE(-INFINITY, INFINITY));
 }

@@ -62,6 +62,12 @@ typedef struct LofOptions {
     double contamination; /* 0, or in (0, 0.5] */
 } LofOptions;
 
+/* Fewer usable rows than this get no score. */
+static inline int32_t lof_fewest_rows(const LofOptions *options)
+{
+    return options->k_max + 2;
+}
+
 /* Row after row. NaN is a missing value; no value is infinite. */
 typedef struct LofRows {
     const double *values;

@@ -73,7 +73,7 @@ LofCounts lof_count_rows(const uint8_t *status, int32_t count, const LofOptions 
         counts.missing += status[row] == LOF_ROW_MISSING;
     }
     counts.usable = count - counts.missing;
-    counts.too_few = counts.usable < options->k_max + 2;
+    counts.too_few = counts.usable < lof_fewest_rows(options);
     return counts;
 }
 

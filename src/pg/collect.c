@@ -340,7 +340,7 @@ void features_warn(const Features *features, LofCounts counts, CallSite *site)
     if (counts.missing > 0)
         site_warn_missing(site, counts.missing, features->rows.count);
     if (counts.too_few && counts.usable > 0)
-        site_warn_too_few(site, counts.usable, (int64) features->options.k_max + 2);
+        site_warn_too_few(site, counts.usable, &features->options);
 }
 
 LofAnalysis *features_analyse(Features *features, LofEnv *env, CallSite *site)

@@ -117,14 +117,14 @@ static void *compute_scores(Partition *partition)
     values.scratch = values.function->context->ecxt_per_tuple_memory;
     collect_values(partition, &values);
 
-    bool too_few = values.count < options.k_max + 2;
+    bool too_few = values.count < lof_fewest_rows(&options);
 
     if (values.count < partition->count && site_first_time(&partition->site->warned_missing))
         ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
                 errmsg("lof_custom skipped rows whose value is NULL"),
                 errdetail("They score NULL."), errhint("Filter them out."));
     if (too_few && values.count > 0)
-        site_warn_too_few(partition->site, values.count, (int64) options.k_max + 2);
+        site_warn_too_few(partition->site, values.count, &options);
     if (!too_few)
         lof_custom_scores(partition->env, &(LofDistance){measure, &values}, values.count, &options,
                           scores);

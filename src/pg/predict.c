@@ -71,7 +71,7 @@ static Prediction predict(FunctionCallInfo fcinfo, const LofModel *model)
     if (counts.missing > 0)
         site_warn_missing(&call->site, 1, 1);
     else if (counts.too_few)
-        site_warn_too_few(&call->site, model->rows, (int64) model->options.k_max + 2);
+        site_warn_too_few(&call->site, model->rows, &model->options);
     return (Prediction){features, env, analysis};
 }
 

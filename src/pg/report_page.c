@@ -191,7 +191,7 @@ static void append_counts(StringInfo out, const Report *report)
         appendStringInfo(out,
                          "<p class=\"note\">Skipped for having too few rows to compare with (it "
                          "takes %s): %s.</p>\n",
-                         display_count((int64) report->options.k_max + 2),
+                         display_count(lof_fewest_rows(&report->options)),
                          display_quantity(tally->too_few, "row"));
 }
 

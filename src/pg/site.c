@@ -26,15 +26,15 @@ void site_warn_missing(CallSite *site, int64 skipped, int64 total)
             errhint("Filter them out, or fill partial gaps by setting missing to 'median'."));
 }
 
-void site_warn_too_few(CallSite *site, int64 usable, int64 needed)
+void site_warn_too_few(CallSite *site, int64 usable, const LofOptions *options)
 {
     if (!site_first_time(&site->warned_too_few))
         return;
     ereport(WARNING, errcode(ERRCODE_WARNING),
             errmsg("%s found too few rows to compare", site->function),
-            errdetail("A partition or group needs %lld usable rows, and one has %lld. Its rows "
+            errdetail("A partition or group needs %d usable rows, and one has %lld. Its rows "
                       "score NULL.",
-                      (long long) needed, (long long) usable),
+                      lof_fewest_rows(options), (long long) usable),
             errhint("Lower k, or score more rows together."));
 }
 

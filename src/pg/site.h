@@ -6,6 +6,8 @@
 
 #include "datatype/timestamp.h"
 
+#include "core/options.h"
+
 /* The first rows each look at the clock, in case they come slowly. */
 #define ROWS_PER_CLOCK_CHECK 256
 
@@ -22,7 +24,7 @@ void site_start(CallSite *site, const char *function);
 
 /* Each warns the first time only. */
 void site_warn_missing(CallSite *site, int64 skipped, int64 total);
-void site_warn_too_few(CallSite *site, int64 usable, int64 needed);
+void site_warn_too_few(CallSite *site, int64 usable, const LofOptions *options);
 
 /* Whether this is the first time, for a warning in other words. `warned` is one of the flags. */
 static inline bool site_first_time(bool *warned)

@@ -76,12 +76,13 @@ static void warn_unscored(const Feed *feed, const LofStreamScore *result)
     if (!counts->too_few || counts->usable == 0 || site->warned_too_few)
         return;
     if (!is_full && partition_is_at_last_row(partition))
-        site_warn_too_few(site, counts->usable, (int64) feed->stream.options.k_max + 2);
+        site_warn_too_few(site, counts->usable, &feed->stream.options);
     else if (is_full && !result->is_missing && site_first_time(&site->warned_too_few))
         ereport(WARNING, errmsg("lof_stream found too few rows to compare"),
                 errdetail("A window needs %d usable rows, and that of row %d has %d. Such rows "
                           "score NULL.",
-                          feed->stream.options.k_max + 2, partition->rows_read, counts->usable),
+                          lof_fewest_rows(&feed->stream.options), partition->rows_read,
+                          counts->usable),
                 errhint("Lower k, or raise history."));
 }
 

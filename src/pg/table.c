@@ -127,7 +127,7 @@ static void analyse_against_reference(const TablePartition *partition)
         site_warn_missing(partition->site, counts.missing, source->features->rows.count);
     if (counts.too_few)
         site_warn_too_few(partition->site, lof_counts(reference->analysis).usable,
-                          (int64) source->features->options.k_max + 2);
+                          &source->features->options);
 }
 
 static void score_partition(Reader *reader)
