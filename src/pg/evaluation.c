@@ -36,11 +36,6 @@ static double number_argument(FunctionCallInfo fcinfo, int position)
     return PG_ARGISNULL(position) ? NAN : PG_GETARG_FLOAT8(position);
 }
 
-static void append(ByteBuffer *list, double score)
-{
-    *(double *) buffer_extend(list, sizeof(double)) = score;
-}
-
 static int32 items(const ByteBuffer *list, int scores_per_item)
 {
     return (int32) (list->size / sizeof(double) / scores_per_item);
@@ -66,7 +61,7 @@ static Datum add_labelled(FunctionCallInfo fcinfo, double label)
                 errdetail("The value is in row %lld.", (long long) state->rows),
                 errhint("Pass a condition that is true for outliers, such as label = -1."));
     if (!isnan(score) && !isnan(label))
-        append(&state->lists[label == 1], score);
+        buffer_append_double(&state->lists[label == 1], score);
     PG_RETURN_POINTER(state);
 }
 
@@ -100,8 +95,8 @@ Datum lof_similarity_step(PG_FUNCTION_ARGS)
 {
     ScoreLists *state = count_row(fcinfo);
 
-    append(&state->lists[0], number_argument(fcinfo, 1));
-    append(&state->lists[0], number_argument(fcinfo, 2));
+    buffer_append_double(&state->lists[0], number_argument(fcinfo, 1));
+    buffer_append_double(&state->lists[0], number_argument(fcinfo, 2));
     PG_RETURN_POINTER(state);
 }
 

@@ -37,7 +37,7 @@ int32 histogram_add(Histogram *histogram, const double *scores, int32 count, dou
         CHECK_FOR_INTERRUPTS();
         if (isnan(score))
             continue;
-        *(double *) buffer_extend(&histogram->scores[score > cut], sizeof(double)) = score;
+        buffer_append_double(&histogram->scores[score > cut], score);
         flagged += score > cut;
         histogram->cut = histogram->count == 0 || histogram->cut == cut ? cut : NAN;
         histogram->count++;

@@ -49,6 +49,11 @@ static inline void *buffer_extend(ByteBuffer *buffer, size_t bytes)
     return buffer->data + start;
 }
 
+static inline void buffer_append_double(ByteBuffer *buffer, double value)
+{
+    *(double *) buffer_extend(buffer, sizeof(double)) = value;
+}
+
 /* A counted array of fixed size, freed with its owner. */
 void *memory_array(MemoryContext owner, size_t count, size_t size);
 

@@ -8,6 +8,8 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
+#include "core/methods.h"
+
 #define DEFAULT_K 20
 #define DEFAULT_THRESHOLD 1.5
 #define DEFAULT_CONTAMINATION 0.01
@@ -152,7 +154,7 @@ static void resolve_cut(const Given *given, LofOptions *options)
         options->contamination = DatumGetFloat8(given->of[OPTION_CONTAMINATION].value);
         if (!(options->contamination > 0 && options->contamination <= 0.5))
             option_refuse("contamination", options->contamination, "above 0 and at most 0.5");
-    } else if (options->method != LOF_METHOD_LOF && options->method != LOF_METHOD_SIMPLIFIED) {
+    } else if (lof_method_baseline(options->method) == 0) {
         options->contamination = DEFAULT_CONTAMINATION;
     }
 }

@@ -55,8 +55,8 @@ Datum lof_plot_step(PG_FUNCTION_ARGS)
         PG_ARGISNULL(ARG_STATE) ? begin_plot(fcinfo) : (Plot *) PG_GETARG_POINTER(ARG_STATE);
 
     features_add(plot->features, PG_GETARG_DATUM(ARG_FEATURES), PG_ARGISNULL(ARG_FEATURES));
-    *(double *) buffer_extend(&plot->scores, sizeof(double)) =
-        PG_ARGISNULL(ARG_SCORE) ? NAN : PG_GETARG_FLOAT8(ARG_SCORE);
+    buffer_append_double(&plot->scores,
+                         PG_ARGISNULL(ARG_SCORE) ? NAN : PG_GETARG_FLOAT8(ARG_SCORE));
     PG_RETURN_POINTER(plot);
 }
 

@@ -13,17 +13,27 @@ void site_start(CallSite *site, const char *function)
     site->next_notice = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), FIRST_NOTICE_MS);
 }
 
-void site_warn_missing(CallSite *site, int64 skipped, int64 total)
+static void warn_missing(const CallSite *site, const char *which)
 {
-    if (!site_first_time(&site->warned_missing))
-        return;
     ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
             errmsg("%s skipped rows with missing features", site->function),
-            total == 1 ? errdetail("They score NULL.")
-                       : errdetail("They score NULL. In the first partition or group with any, "
-                                   "they are %lld of %lld.",
-                                   (long long) skipped, (long long) total),
+            errdetail("They score NULL.%s", which),
             errhint("Filter them out, or fill partial gaps by setting missing to 'median'."));
+}
+
+void site_warn_missing(CallSite *site, int64 skipped, int64 total)
+{
+    static const char share[] = " In the first partition or group with any, they are %lld of %lld.";
+
+    if (site_first_time(&site->warned_missing))
+        warn_missing(site,
+                     total == 1 ? "" : psprintf(share, (long long) skipped, (long long) total));
+}
+
+void site_warn_missing_row(CallSite *site, int32 row)
+{
+    if (site_first_time(&site->warned_missing))
+        warn_missing(site, psprintf(" The first is row %d of its partition.", row));
 }
 
 void site_warn_too_few(CallSite *site, int64 usable, const LofOptions *options)

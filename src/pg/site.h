@@ -24,6 +24,7 @@ void site_start(CallSite *site, const char *function);
 
 /* Each warns the first time only. */
 void site_warn_missing(CallSite *site, int64 skipped, int64 total);
+void site_warn_missing_row(CallSite *site, int32 row);
 void site_warn_too_few(CallSite *site, int64 usable, const LofOptions *options);
 
 /* Whether this is the first time, for a warning in other words. `warned` is one of the flags. */

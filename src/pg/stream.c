@@ -67,12 +67,8 @@ static void warn_unscored(const Feed *feed, const LofStreamScore *result)
     const LofCounts *counts = &result->counts;
     bool is_full = partition->rows_read > feed->stream.history;
 
-    if (result->is_missing && site_first_time(&site->warned_missing))
-        ereport(WARNING, errcode(ERRCODE_WARNING_NULL_VALUE_ELIMINATED_IN_SET_FUNCTION),
-                errmsg("lof_stream skipped rows with missing features"),
-                errdetail("They score NULL. The first is row %d of its partition.",
-                          partition->rows_read),
-                errhint("Filter them out, or fill partial gaps by setting missing to 'median'."));
+    if (result->is_missing)
+        site_warn_missing_row(site, partition->rows_read);
     if (!counts->too_few || counts->usable == 0 || site->warned_too_few)
         return;
     if (!is_full && partition_is_at_last_row(partition))
