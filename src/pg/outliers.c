@@ -6,6 +6,7 @@
 #include "pg/detail.h"
 #include "pg/reason.h"
 #include "pg/results.h"
+#include "pg/table.h"
 #include "pg/top_rows.h"
 
 enum {

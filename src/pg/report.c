@@ -10,6 +10,7 @@
 
 #include "pg/host.h"
 #include "pg/report_page.h"
+#include "pg/table.h"
 
 /* Many partitions share a table of MIN_ROWS, unless `top` asks for more. */
 #define MIN_ROWS 100

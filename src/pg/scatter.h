@@ -4,6 +4,7 @@
 
 #include "pg/compat.h"
 
+#include "pg/collect.h"
 #include "pg/top_rows.h"
 
 #define MAX_RINGS 20

@@ -261,3 +261,12 @@ void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *a
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(context);
 }
+
+double *table_scores(LofEnv *env, const TableRows *rows)
+{
+    double *scores = LOF_NEW(env, double, rows->features->rows.count);
+
+    lof_row_scores(env, rows->analysis, scores);
+    host_check(env);
+    return scores;
+}

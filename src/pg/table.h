@@ -48,6 +48,9 @@ void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *a
 /* An argument of the call, by its SQL name. NULL if the function has no such argument. */
 NullableDatum table_argument(FunctionCallInfo fcinfo, const char *name);
 
+/* A new array in the environment, with NaN for a row that has no score. */
+double *table_scores(LofEnv *env, const TableRows *rows);
+
 /* Text in the current context. */
 static inline NullableDatum table_key(const TableRows *rows, int32 row)
 {

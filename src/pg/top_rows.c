@@ -17,15 +17,6 @@ int32 top_limit(NullableDatum top)
     return DatumGetInt32(top.value);
 }
 
-double *table_scores(LofEnv *env, const TableRows *rows)
-{
-    double *scores = LOF_NEW(env, double, rows->features->rows.count);
-
-    lof_row_scores(env, rows->analysis, scores);
-    host_check(env);
-    return scores;
-}
-
 /* The score that a row must reach: NaN, which none does, if no row is wanted. */
 static double least_score(LofEnv *env, const double *scores, int32 count, int32 limit)
 {

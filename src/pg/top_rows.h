@@ -4,7 +4,7 @@
 
 #include "pg/compat.h"
 
-#include "pg/table.h"
+#include "core/env.h"
 
 /* As a limit: every flagged row, and no other. */
 #define ALL_FLAGGED (-1)
@@ -18,7 +18,6 @@ typedef struct TopRows {
 int32 top_limit(NullableDatum top);
 
 /* The results of these live in the environment. A score is NaN for a row that has none. */
-double *table_scores(LofEnv *env, const TableRows *rows);
 TopRows top_rows(LofEnv *env, const double *scores, int32 count, int32 limit);
 TopRows rows_above(LofEnv *env, const double *scores, int32 count, double cut);
 
