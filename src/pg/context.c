@@ -6,8 +6,8 @@
 #include "pg/window.h"
 
 enum {
-    CONTEXT_ARGUMENT,
-    FEATURES_ARGUMENT
+    ARG_CONTEXT,
+    ARG_FEATURES
 };
 
 /* A position is never filled in: that would give the row another place's neighbours. */
@@ -37,8 +37,8 @@ static char *name_context_row(void *context)
 
 static void *compute_scores(Partition *partition)
 {
-    FeatureType *position_type = partition_feature_type(partition, CONTEXT_ARGUMENT);
-    FeatureType *type = partition_feature_type(partition, FEATURES_ARGUMENT);
+    FeatureType *position_type = partition_feature_type(partition, ARG_CONTEXT);
+    FeatureType *type = partition_feature_type(partition, ARG_FEATURES);
     LofOptions options = feature_options(partition, type->is_row);
     LofOptions choosing = context_options(partition, &options, position_type->is_row);
     Features *positions = features_create(partition->context, position_type, &choosing);
@@ -48,8 +48,8 @@ static void *compute_scores(Partition *partition)
     positions->name_row = name_context_row;
     positions->name_row_arg = positions;
     while (partition_next_row(partition, row)) {
-        features_add(positions, row[CONTEXT_ARGUMENT].value, row[CONTEXT_ARGUMENT].isnull);
-        features_add(features, row[FEATURES_ARGUMENT].value, row[FEATURES_ARGUMENT].isnull);
+        features_add(positions, row[ARG_CONTEXT].value, row[ARG_CONTEXT].isnull);
+        features_add(features, row[ARG_FEATURES].value, row[ARG_FEATURES].isnull);
     }
 
     LofContext context = {*features_rows(positions), choosing.metric, choosing.p, choosing.scale};

@@ -14,7 +14,7 @@
 #include "pg/store.h"
 #include "pg/window.h"
 
-#define DISTANCE_ARGUMENT 1
+#define ARG_DISTANCE 1
 
 /* The values that are not NULL. */
 typedef struct Values {
@@ -107,7 +107,7 @@ static void *compute_scores(Partition *partition)
     MemoryContext context = partition->context;
     LofOptions options = partition_options(partition, false);
     const Node *value = partition_expression(partition, 0);
-    Datum function = argument_required(partition->args[DISTANCE_ARGUMENT], "distance");
+    Datum function = argument_required(partition->args[ARG_DISTANCE], "distance");
     Values values = {.env = partition->env,
                      .function = distance_function_create(DatumGetObjectId(function), value),
                      .store = create_store(context, exprType(value)),

@@ -20,10 +20,10 @@
 #include "pg/scan.h"
 
 enum {
-    ARGUMENT_EDGES,
-    ARGUMENT_K,
-    ARGUMENT_COLUMNS,
-    ARGUMENT_DIRECTED
+    ARG_EDGES,
+    ARG_K,
+    ARG_COLUMNS,
+    ARG_DIRECTED
 };
 
 enum {
@@ -147,7 +147,7 @@ static LofOptions read_options(FunctionCallInfo fcinfo)
     Signature signature = signature_of(fcinfo->flinfo->fn_oid);
     OptionPositions positions = options_locate(&signature);
 
-    if (PG_ARGISNULL(ARGUMENT_K)) {
+    if (PG_ARGISNULL(ARG_K)) {
         if (!PG_ARGISNULL(positions.of[OPTION_K_MAX]))
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                     errmsg("option \"k_max\" cannot be given with a null \"k\""),
@@ -193,21 +193,20 @@ Datum lof_graph(PG_FUNCTION_ARGS)
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "lof graph", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
-    Oid relation = DatumGetObjectId(argument_required(fcinfo->args[ARGUMENT_EDGES], "edges"));
+    Oid relation = DatumGetObjectId(argument_required(fcinfo->args[ARG_EDGES], "edges"));
     LofOptions options = read_options(fcinfo);
     EdgeReader *reader = palloc(sizeof(EdgeReader));
 
     reader->site = start_site(fcinfo->flinfo);
     buffer_init(&reader->edges, context);
-    scan_query(build_query(relation, fcinfo->args[ARGUMENT_COLUMNS]),
+    scan_query(build_query(relation, fcinfo->args[ARG_COLUMNS]),
                &(ScanVisitor){begin_edges, read_edge, reader}, reader->site);
 
     LofGraph graph = {.edges = (LofEdge *) reader->edges.data,
                       .edge_count = (int64) (reader->edges.size / sizeof(LofEdge)),
                       .node_count = nodes_count(reader->nodes),
-                      .is_directed =
-                          !PG_ARGISNULL(ARGUMENT_DIRECTED) && PG_GETARG_BOOL(ARGUMENT_DIRECTED),
-                      .takes_every_edge = PG_ARGISNULL(ARGUMENT_K)};
+                      .is_directed = !PG_ARGISNULL(ARG_DIRECTED) && PG_GETARG_BOOL(ARG_DIRECTED),
+                      .takes_every_edge = PG_ARGISNULL(ARG_K)};
     LofDetail *details = memory_array(context, graph.node_count, sizeof(LofDetail));
     LofEnv *env = host_create_env(context, reader->site);
 

@@ -7,7 +7,7 @@
 #include "pg/host.h"
 #include "pg/window.h"
 
-#define HISTORY_ARGUMENT 2
+#define ARG_HISTORY 2
 
 typedef struct Feed {
     Partition *partition;
@@ -18,7 +18,7 @@ typedef struct Feed {
 
 static int32 read_history(const Partition *partition, const LofOptions *options)
 {
-    int32 history = DatumGetInt32(argument_required(partition->args[HISTORY_ARGUMENT], "history"));
+    int32 history = DatumGetInt32(argument_required(partition->args[ARG_HISTORY], "history"));
 
     if (history <= options->k_max)
         option_refuse("history", history,
