@@ -1,7 +1,5 @@
 #include "careful_search.h"
 
-#include <string.h>
-
 #include "kernel.h"
 #include "numbers.h"
 #include "order.h"
@@ -25,12 +23,7 @@ typedef struct Descent {
 static void tighten(Descent *descent)
 {
     LofList *list = descent->list;
-    double *norms = LOF_NEW(descent->env, double, list->count);
-    if (!norms)
-        return;
-    memcpy(norms, list->distances, list->count * sizeof *norms);
-    double threshold = lof_select(descent->env, norms, list->count, descent->needed - 1);
-    lof_free(descent->env, norms);
+    double threshold = lof_list_nth_distance(descent->env, list, descent->needed);
     descent->bound = (threshold + 2 * descent->tree->geometry->slack) * WIDENING;
 
     lof_list_keep_within(list, descent->bound);

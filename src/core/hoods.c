@@ -132,7 +132,7 @@ void lof_hoods_free(LofEnv *env, LofHoods *hoods)
 
 typedef struct Desk {
     _Alignas(64) LofList measured;
-    double *levels; /* a neighbourhood's `ends`, then its `rows` */
+    LofHood room; /* for `ends` and `rows` */
     int64_t spent;
 } Desk;
 
@@ -150,26 +150,24 @@ static void present(const Visit *visit, int worker, int32_t query, const LofList
 {
     const LofHoods *hoods = visit->hoods;
     Desk *desk = &visit->desks[worker];
-    size_t levels = lof_levels(&hoods->options);
     LofHood hood = {.query = query,
                     .copies = hoods->copies[query],
                     .count = entries->count,
                     .ids = entries->ids,
                     .distances = entries->distances,
                     .k_distances = k_distances_of(hoods, query),
-                    .ends = desk->levels,
-                    .rows = desk->levels + levels + LOF_PADDING};
+                    .ends = desk->room.ends,
+                    .rows = desk->room.rows};
     lof_hood_describe(hoods->source, &hoods->options, &hood);
     visit->visitor(visit->context, worker, &hood);
-    lof_pace(visit->env, &desk->spent, (int64_t) (hood.count * levels));
+    lof_pace(visit->env, &desk->spent, (int64_t) hood.count * hood.levels);
 }
 
 static bool prepare_desk(const Visit *visit, int worker)
 {
     Desk *desk = &visit->desks[worker];
-    size_t levels = lof_levels(&visit->hoods->options);
-    if (!desk->levels)
-        desk->levels = LOF_NEW_ZEROED(visit->env, double, 2 * levels + LOF_PADDING);
+    if (!desk->room.ends)
+        lof_hood_make_room(visit->env, &visit->hoods->options, &desk->room);
     return lof_ok(visit->env);
 }
 
@@ -202,7 +200,7 @@ static void present_searched(LofSink *sink, int worker, int32_t query, LofList *
     if (!prepare_desk(visit, worker) || !sort_nearest(visit->env, hoods, candidates))
         return;
     LofList entries = *candidates;
-    double *unused = visit->desks[worker].levels;
+    double *unused = visit->desks[worker].room.ends;
     entries.count =
         lof_hood_settle(hoods->source, &hoods->options, query, candidates, unused).count;
     present(visit, worker, query, &entries);
@@ -234,7 +232,7 @@ static bool visit_range(Visit *visit, int32_t begin, int32_t end)
     lof_free(env, unstored);
     for (int worker = 0; worker < env->host.threads; worker++) {
         lof_list_free(env, &visit->desks[worker].measured);
-        lof_free(env, visit->desks[worker].levels);
+        lof_free(env, visit->desks[worker].room.ends);
     }
     lof_free(env, visit->desks);
     return lof_ok(env);

@@ -58,16 +58,21 @@ void lof_list_keep_within(LofList *list, double distance)
     list->count = kept;
 }
 
-bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted)
+double lof_list_nth_distance(LofEnv *env, const LofList *list, int32_t n)
 {
-    if (list->count <= wanted)
-        return lof_ok(env);
     double *distances = LOF_NEW(env, double, list->count);
     if (!distances)
-        return false;
+        return 0;
     memcpy(distances, list->distances, list->count * sizeof *distances);
-    lof_list_keep_within(list, lof_select(env, distances, list->count, wanted - 1) * LOF_TIE);
+    double nth = lof_select(env, distances, list->count, n - 1);
     lof_free(env, distances);
+    return nth;
+}
+
+bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted)
+{
+    if (list->count > wanted)
+        lof_list_keep_within(list, lof_list_nth_distance(env, list, wanted) * LOF_TIE);
     return lof_ok(env);
 }
 

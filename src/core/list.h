@@ -27,6 +27,9 @@ void lof_list_all_but(LofList *list, const int32_t *ids, int32_t count, int32_t 
 /* Drops the entries beyond a distance, keeping the order of the others. */
 void lof_list_keep_within(LofList *list, double distance);
 
+/* The distance of the `n`th nearest entry, from 1. It means nothing if the environment fails. */
+double lof_list_nth_distance(LofEnv *env, const LofList *list, int32_t n);
+
 /* Keeps the `wanted` nearest entries, and those that tie with the last of them. */
 bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted);
 

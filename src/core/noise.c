@@ -83,15 +83,6 @@ void lof_noise_join_neighbors(void *context, int worker, const LofHood *hood)
         lof_noise_join(context, hood->query, hood->ids[i]);
 }
 
-static void widen_box(double *restrict low, double *restrict high, const double *point,
-                      int32_t dims)
-{
-    for (int32_t j = 0; j < dims; j++) {
-        low[j] = LOF_MIN(point[j], low[j]);
-        high[j] = LOF_MAX(point[j], high[j]);
-    }
-}
-
 static const double *find_box(LofEnv *env, const LofColumns *columns, int32_t dims)
 {
     const LofRows *rows = &columns->rows;
@@ -102,8 +93,9 @@ static const double *find_box(LofEnv *env, const LofColumns *columns, int32_t di
     }
     int64_t spent = 0;
     for (int32_t row = 0; box && row < rows->count && lof_pace(env, &spent, dims); row++) {
+        const double *point = rows->values + (size_t) row * rows->dims;
         if (columns->status[row] != LOF_ROW_MISSING)
-            widen_box(box, box + dims, rows->values + (size_t) row * rows->dims, dims);
+            lof_enclose(box, point, point, dims);
     }
     return box;
 }

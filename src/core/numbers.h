@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 /* One instruction each, unlike fmin() and fmax(). A NaN in `a` gives `b`. */
 #define LOF_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -70,6 +71,24 @@ static inline double lof_dot(const double *a, const double *b, int32_t count)
     for (int32_t j = 0; j < count; j++)
         sum += a[j] * b[j];
     return sum;
+}
+
+/* Widens a box, which holds its lowest coordinates and then its highest. */
+static inline void lof_enclose(double *restrict box, const double *low, const double *high,
+                               int32_t dims)
+{
+    for (int32_t j = 0; j < dims; j++) {
+        box[j] = LOF_MIN(low[j], box[j]);
+        box[dims + j] = LOF_MAX(high[j], box[dims + j]);
+    }
+}
+
+/* Its top bit is set for NaN and the infinities. Unlike isfinite(), this vectorises anywhere. */
+static inline uint64_t lof_exponent_carry(const double *value)
+{
+    uint64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return (bits & INT64_MAX) + (UINT64_C(1) << 52);
 }
 
 /* The i-th of `samples` positions spread evenly over `count`. */

@@ -27,15 +27,11 @@ static bool is_zero(const double *values, int32_t dims)
     return j == dims;
 }
 
-/* Adding one to an exponent of all ones carries into the sign: a loop that vectorises anywhere. */
 static int64_t count_gaps(const double *values, int64_t count)
 {
     uint64_t gaps = 0;
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        gaps += ((bits & INT64_MAX) + (UINT64_C(1) << 52)) >> 63;
-    }
+    for (int64_t i = 0; i < count; i++)
+        gaps += lof_exponent_carry(&values[i]) >> 63;
     return (int64_t) gaps;
 }
 

@@ -215,14 +215,6 @@ static void number_leaves(LofTree *tree, int32_t id)
     }
 }
 
-static void enclose(double *restrict box, const double *low, const double *high, int32_t dims)
-{
-    for (int32_t j = 0; j < dims; j++) {
-        box[j] = LOF_MIN(low[j], box[j]);
-        box[dims + j] = LOF_MAX(high[j], box[dims + j]);
-    }
-}
-
 static void finish_leaves(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
@@ -241,7 +233,7 @@ static void finish_leaves(void *argument, int worker, int64_t begin, int64_t end
         for (int32_t j = 0; j < dims; j++)
             box[j] = box[dims + j] = lof_point(&tree->points, node->begin)[j];
         for (int32_t id = node->begin + 1; id < node->begin + node->count; id++)
-            enclose(box, lof_point(&tree->points, id), lof_point(&tree->points, id), dims);
+            lof_enclose(box, lof_point(&tree->points, id), lof_point(&tree->points, id), dims);
     }
 }
 
@@ -273,7 +265,7 @@ static bool finish(Builder *builder, int32_t count)
         const double *left = lof_tree_box(tree, tree->nodes[id].children);
         const double *right = lof_tree_box(tree, tree->nodes[id].children + 1);
         memcpy(lof_tree_box(tree, id), left, 2 * sizeof *left * dims);
-        enclose(lof_tree_box(tree, id), right, right + dims, dims);
+        lof_enclose(lof_tree_box(tree, id), right, right + dims, dims);
     }
     return lof_ok(env);
 }

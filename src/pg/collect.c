@@ -5,6 +5,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
+#include "core/numbers.h"
 #include "pg/host.h"
 #include "pg/vectors.h"
 
@@ -191,19 +192,12 @@ static inline void begin_row(Features *features)
         lay_out_fields(features);
 }
 
-/* Without branches, so that it is vectorised: only an exponent of all ones carries into the sign.
- */
 static inline bool all_finite(const double *values, int32 count)
 {
-    const uint64 exponent_one = UINT64CONST(1) << 52;
     uint64 carries = 0;
 
-    for (int32 i = 0; i < count; i++) {
-        uint64 bits;
-
-        memcpy(&bits, &values[i], sizeof(bits));
-        carries |= (bits & PG_INT64_MAX) + exponent_one;
-    }
+    for (int32 i = 0; i < count; i++)
+        carries |= lof_exponent_carry(&values[i]);
     return carries <= PG_INT64_MAX;
 }
 
