@@ -5,16 +5,12 @@
 
 #define LOOKAHEAD 8 /* rows by which a prefetch leads the use */
 
-static void count_rows(LofAnalysis *analysis)
+/* Counts the rows afresh, since embedding can make some missing. */
+static bool has_rows_to_score(LofAnalysis *analysis)
 {
     analysis->counts = lof_count_rows(analysis->status, analysis->rows.count, &analysis->options);
     if (analysis->reference != analysis)
         analysis->counts.too_few = analysis->reference->counts.too_few;
-}
-
-static bool has_rows_to_score(LofAnalysis *analysis)
-{
-    count_rows(analysis);
     return analysis->counts.usable > 0 && !analysis->counts.too_few;
 }
 
@@ -107,8 +103,7 @@ static void copy_scores(void *argument, int worker, int64_t begin, int64_t end)
 
 bool lof_row_scores(LofEnv *env, const LofAnalysis *analysis, double *scores)
 {
-    RowScores job = {.analysis = analysis};
-    job.scores = scores;
+    RowScores job = {analysis, scores};
     return lof_parallel(env, analysis->rows.count, 2, copy_scores, &job);
 }
 

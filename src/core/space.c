@@ -192,8 +192,7 @@ const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, u
                             const LofOptions *options)
 {
     *space = (LofSpace){.metric = options->metric};
-    RowJob job = {.space = space, .rows = *rows};
-    job.status = status;
+    RowJob job = {.space = space, .rows = *rows, .status = status};
     if (options->missing == LOF_MISSING_MEDIAN)
         space->medians = lof_column_medians(env, &(LofColumns){*rows, status});
     double *filled_copy = fill_gaps(env, &job);
@@ -212,7 +211,6 @@ const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, u
 const double *lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows,
                               uint8_t *status)
 {
-    RowJob job = {.space = space, .rows = *rows};
-    job.status = status;
+    RowJob job = {.space = space, .rows = *rows, .status = status};
     return embed_filled(env, &job, fill_gaps(env, &job));
 }

@@ -65,9 +65,8 @@ static void measure_batch(void *arg)
 
 static bool measure(void *self, int32 value, const int32 *others, int32 count, double *distances)
 {
-    Batch batch = {self, value, others, .count = count};
+    Batch batch = {self, value, others, count, distances};
 
-    batch.distances = distances;
     return host_try(batch.values->env, measure_batch, &batch);
 }
 

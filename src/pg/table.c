@@ -89,8 +89,8 @@ static void begin_partition(Reader *reader, const Datum *values, const bool *nul
     TablePartition *partition = &reader->partition;
     MemoryContext context = partition->context;
 
-    reader->partition.values = store_create(context, reader->descriptor, reader->query.partition);
-    store_add(reader->partition.values, values, nulls);
+    partition->values = store_create(context, reader->descriptor, reader->query.partition);
+    store_add(partition->values, values, nulls);
     partition->env = host_create_env(context, partition->site);
     partition->data = reader->function->wants_data
                           ? store_create(context, reader->descriptor, reader->query.data)
