@@ -56,7 +56,7 @@ static char *join(const char *const *words)
     return list.data;
 }
 
-int option_choose(const char *name, Datum value, const char *const *values)
+static int choose(const char *name, Datum value, const char *const *values)
 {
     const char *word = TextDatumGetCString(value);
 
@@ -70,7 +70,7 @@ int option_choose(const char *name, Datum value, const char *const *values)
 
 int option_choose_or_first(const char *name, NullableDatum value, const char *const *values)
 {
-    return value.isnull ? 0 : option_choose(name, value.value, values);
+    return value.isnull ? 0 : choose(name, value.value, values);
 }
 
 void option_refuse(const char *name, double value, const char *valid)
@@ -101,7 +101,7 @@ static int choice(const Given *given, Option option, int fallback)
 {
     if (!has(given, option))
         return fallback;
-    return option_choose(name_of(given, option), given->of[option].value, catalog[option].values);
+    return choose(name_of(given, option), given->of[option].value, catalog[option].values);
 }
 
 static int32 neighbor_count(const Given *given, Option option, int32 least, int32 fallback)

@@ -53,10 +53,10 @@ Datum options_to_jsonb(const LofOptions *options);
 /* The values of an option, in the order of its enum and ending in NULL. */
 const char *const *option_values(Option option);
 
-/* The position of a text value in such a list, in any letter case; else an error that lists it. */
-int option_choose(const char *name, Datum value, const char *const *values);
-
-/* The same for an argument, where NULL means the first of the list. */
+/*
+ * The position of a text value in such a list, in any letter case; else an error that lists it.
+ * NULL means the first.
+ */
 int option_choose_or_first(const char *name, NullableDatum value, const char *const *values);
 
 /* Raises the error for an option out of range. `valid` completes "It must be ...". */
