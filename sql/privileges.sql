@@ -52,6 +52,23 @@ SET LOCAL search_path = '';
 SELECT (privileges.lof_detail(i, 1) OVER ()).score FROM generate_series(1, 3) i;
 ROLLBACK;
 
+-- It installs beside a user's own functions of the same names.
+BEGIN;
+CREATE TEMP TABLE names AS
+SELECT DISTINCT proname FROM pg_proc WHERE probin = (SELECT probin FROM pg_proc WHERE proname = 'lof');
+SET LOCAL client_min_messages = warning;
+DROP EXTENSION lof CASCADE;
+DO $$
+DECLARE
+    taken name;
+BEGIN
+    FOR taken IN TABLE names LOOP
+        EXECUTE format('CREATE FUNCTION privileges.%I(inet) RETURNS int RETURN 1', taken);
+    END LOOP;
+END $$;
+CREATE EXTENSION lof SCHEMA privileges;
+ROLLBACK;
+
 SET client_min_messages = warning;
 DROP SCHEMA privileges CASCADE;
 DROP ROLE regress_lof_user;

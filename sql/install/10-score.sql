@@ -47,7 +47,8 @@ CREATE FUNCTION lof(
 ) RETURNS float8
     AS 'MODULE_PATHNAME', 'lof_window'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
-COMMENT ON FUNCTION lof IS 'local outlier factor of each row within its partition';
+COMMENT ON FUNCTION lof("any", integer, text, float8, text, text, text, text, integer)
+    IS 'local outlier factor of each row within its partition';
 
 CREATE TYPE lof_detail_result AS (
     score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
@@ -64,6 +65,7 @@ CREATE FUNCTION lof_detail(
 ) RETURNS lof_detail_result
     AS 'MODULE_PATHNAME', 'lof_detail_window'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
-COMMENT ON FUNCTION lof_detail
-    IS 'score, density, rank and verdict of each row within its partition';
+COMMENT ON FUNCTION lof_detail(
+    "any", integer, text, float8, text, text, text, text, integer, float8, float8
+) IS 'score, density, rank and verdict of each row within its partition';
 

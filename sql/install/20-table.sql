@@ -12,7 +12,10 @@ CREATE FUNCTION lof_table(
     score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
     rank integer, probability float8, is_outlier boolean, status text
 ) AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
-COMMENT ON FUNCTION lof_table IS 'score, density, rank and verdict of every row of a table';
+COMMENT ON FUNCTION lof_table(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
+    float8, float8
+) IS 'score, density, rank and verdict of every row of a table';
 
 CREATE FUNCTION lof_neighbors(
     source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
@@ -22,5 +25,7 @@ CREATE FUNCTION lof_neighbors(
     method text DEFAULT 'lof', k_max integer DEFAULT NULL
 ) RETURNS TABLE (key text, neighbor text, distance float8, reach_distance float8)
     AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
-COMMENT ON FUNCTION lof_neighbors IS 'nearest neighbours of every row of a table';
+COMMENT ON FUNCTION lof_neighbors(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer
+) IS 'nearest neighbours of every row of a table';
 

@@ -4,19 +4,19 @@ CREATE TYPE lof_model;
 
 CREATE FUNCTION lof_model_in(cstring) RETURNS lof_model
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION lof_model_in IS 'text input of lof_model';
+COMMENT ON FUNCTION lof_model_in(cstring) IS 'text input of lof_model';
 
 CREATE FUNCTION lof_model_out(lof_model) RETURNS cstring
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION lof_model_out IS 'text output of lof_model';
+COMMENT ON FUNCTION lof_model_out(lof_model) IS 'text output of lof_model';
 
 CREATE FUNCTION lof_model_recv(internal) RETURNS lof_model
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION lof_model_recv IS 'binary input of lof_model';
+COMMENT ON FUNCTION lof_model_recv(internal) IS 'binary input of lof_model';
 
 CREATE FUNCTION lof_model_send(lof_model) RETURNS bytea
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION lof_model_send IS 'binary output of lof_model';
+COMMENT ON FUNCTION lof_model_send(lof_model) IS 'binary output of lof_model';
 
 -- Not compressed: the numbers barely shrink, and a call reads only the header of a cached model.
 CREATE TYPE lof_model (
@@ -61,7 +61,7 @@ COMMENT ON AGGREGATE lof_fit("any", integer, jsonb)
 
 CREATE FUNCTION lof_predict(model lof_model, features "any") RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION lof_predict IS 'score of a new row against a model';
+COMMENT ON FUNCTION lof_predict(lof_model, "any") IS 'score of a new row against a model';
 
 CREATE TYPE lof_prediction AS (
     score float8, k_distance float8, lrd float8, probability float8, is_outlier boolean,
@@ -72,7 +72,7 @@ COMMENT ON TYPE lof_prediction IS 'result of lof_predict_detail';
 -- Not immutable: `reason` shows times and money as the session's settings do.
 CREATE FUNCTION lof_predict_detail(model lof_model, features "any") RETURNS lof_prediction
     AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 200;
-COMMENT ON FUNCTION lof_predict_detail
+COMMENT ON FUNCTION lof_predict_detail(lof_model, "any")
     IS 'score, verdict and explanation of a new row against a model';
 
 CREATE FUNCTION lof_model_info(
@@ -80,5 +80,6 @@ CREATE FUNCTION lof_model_info(
     OUT rows integer, OUT distinct_rows integer, OUT dimensions integer, OUT columns text[],
     OUT k integer, OUT options jsonb, OUT threshold float8, OUT format_version integer
 ) AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 1000;
-COMMENT ON FUNCTION lof_model_info IS 'what a model was fitted on, and with which options';
+COMMENT ON FUNCTION lof_model_info(lof_model)
+    IS 'what a model was fitted on, and with which options';
 

@@ -12,7 +12,9 @@ CREATE FUNCTION lof_stream(
     method text DEFAULT 'lof', k_max integer DEFAULT NULL
 ) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_stream_support;
-COMMENT ON FUNCTION lof_stream IS 'local outlier factor of each row among the rows just before it';
+COMMENT ON FUNCTION lof_stream(
+    "any", integer, integer, text, float8, text, text, text, text, integer
+) IS 'local outlier factor of each row among the rows just before it';
 
 CREATE FUNCTION lof_context(
     context "any", features "any", k integer DEFAULT 20,
@@ -23,8 +25,9 @@ CREATE FUNCTION lof_context(
     method text DEFAULT 'simplified', k_max integer DEFAULT NULL
 ) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
-COMMENT ON FUNCTION lof_context
-    IS 'outlier score of each row''s features among the rows nearest to it in a context';
+COMMENT ON FUNCTION lof_context(
+    "any", "any", integer, text, float8, text, text, float8, text, text, text, text, integer
+) IS 'outlier score of each row''s features among the rows nearest to it in a context';
 
 -- Volatile and parallel unsafe, since the distance function may be either.
 CREATE FUNCTION lof_custom(
@@ -32,7 +35,8 @@ CREATE FUNCTION lof_custom(
     duplicates text DEFAULT 'spread', method text DEFAULT 'lof', k_max integer DEFAULT NULL
 ) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE c WINDOW VOLATILE SUPPORT lof_window_support;
-COMMENT ON FUNCTION lof_custom IS 'local outlier factor of each value under any distance function';
+COMMENT ON FUNCTION lof_custom("any", regprocedure, integer, text, text, integer)
+    IS 'local outlier factor of each value under any distance function';
 
 CREATE FUNCTION lof_graph(
     edges regclass, k integer DEFAULT 20, columns text DEFAULT NULL, directed boolean DEFAULT false,
@@ -42,5 +46,5 @@ CREATE FUNCTION lof_graph(
     key text, score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
     rank integer, probability float8, is_outlier boolean, status text
 ) AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
-COMMENT ON FUNCTION lof_graph
+COMMENT ON FUNCTION lof_graph(regclass, integer, text, boolean, text, text, integer, float8, float8)
     IS 'score, density, rank and verdict of every node of a table of edges';

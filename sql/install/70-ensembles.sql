@@ -10,22 +10,26 @@ CREATE FUNCTION lof_bagging(
 ) RETURNS float8
     AS 'MODULE_PATHNAME', 'lof_bagging_window'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
-COMMENT ON FUNCTION lof_bagging IS 'outlier score of each row over many subsets of its features';
+COMMENT ON FUNCTION lof_bagging(
+    "any", integer, integer, text, bigint, jsonb, text, float8, text, text, text, text, integer
+) IS 'outlier score of each row over many subsets of its features';
 
 CREATE FUNCTION lof_unify(score float8, scaling text DEFAULT 'gaussian', baseline float8 DEFAULT 0)
     RETURNS float8
     AS 'MODULE_PATHNAME', 'lof_unify_window'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
-COMMENT ON FUNCTION lof_unify IS 'any outlier score, mapped to [0, 1] within its partition';
+COMMENT ON FUNCTION lof_unify(float8, text, float8)
+    IS 'any outlier score, mapped to [0, 1] within its partition';
 
 CREATE FUNCTION lof_ensemble(scores float8[], combine text DEFAULT 'greedy') RETURNS float8
     AS 'MODULE_PATHNAME', 'lof_ensemble_window'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
-COMMENT ON FUNCTION lof_ensemble IS 'scores of several detectors, combined into one in [0, 1]';
+COMMENT ON FUNCTION lof_ensemble(float8[], text)
+    IS 'scores of several detectors, combined into one in [0, 1]';
 
 CREATE FUNCTION lof_auc_final(state internal) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION lof_auc_final IS 'final function of lof_auc';
+COMMENT ON FUNCTION lof_auc_final(internal) IS 'final function of lof_auc';
 
 CREATE FUNCTION lof_auc_step(state internal, score float8, label boolean) RETURNS internal
     AS 'MODULE_PATHNAME', 'lof_auc_step_boolean' LANGUAGE c IMMUTABLE PARALLEL SAFE;
@@ -47,11 +51,12 @@ COMMENT ON AGGREGATE lof_auc(float8, float8)
 
 CREATE FUNCTION lof_similarity_final(state internal) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION lof_similarity_final IS 'final function of lof_similarity';
+COMMENT ON FUNCTION lof_similarity_final(internal) IS 'final function of lof_similarity';
 
 CREATE FUNCTION lof_similarity_step(state internal, a float8, b float8) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
-COMMENT ON FUNCTION lof_similarity_step IS 'transition function of lof_similarity';
+COMMENT ON FUNCTION lof_similarity_step(internal, float8, float8)
+    IS 'transition function of lof_similarity';
 CREATE AGGREGATE lof_similarity(a float8, b float8) (
     SFUNC = lof_similarity_step, STYPE = internal, FINALFUNC = lof_similarity_final, PARALLEL = SAFE
 );
