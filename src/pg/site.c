@@ -53,12 +53,21 @@ bool site_progress_is_due(const CallSite *site)
     return settings.progress && GetCurrentTimestamp() >= site->next_notice;
 }
 
+static void send_notice(CallSite *site, const char *phase, int amount, const char *unit)
+{
+    site->next_notice = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), NEXT_NOTICE_MS);
+    ereport(NOTICE, errmsg("%s: %s, %d%s done", site->function, phase, amount, unit),
+            errhidestmt(true), errhidecontext(true));
+}
+
 void site_report_progress(CallSite *site, const char *phase, double fraction_done)
 {
-    if (!site_progress_is_due(site))
-        return;
-    site->next_notice = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), NEXT_NOTICE_MS);
-    ereport(NOTICE,
-            errmsg("%s: %s, %d%% done", site->function, phase, (int) Min(100 * fraction_done, 99)),
-            errhidestmt(true), errhidecontext(true));
+    if (site_progress_is_due(site))
+        send_notice(site, phase, (int) Min(100 * fraction_done, 99), "%");
+}
+
+void site_report_count(CallSite *site, const char *phase, int32 done)
+{
+    if (site_progress_is_due(site))
+        send_notice(site, phase, done, "");
 }

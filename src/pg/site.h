@@ -49,4 +49,7 @@ static inline void site_report_rows(CallSite *site, const char *phase, int64 don
         site_report_progress(site, phase, (double) done / Max(expected, 1));
 }
 
+/* A notice without a percentage, for work whose total is not known. */
+void site_report_count(CallSite *site, const char *phase, int32 done);
+
 #endif

@@ -174,10 +174,8 @@ void partition_current_row(Partition *partition, NullableDatum *row_args)
 {
     check_row_count((int64) partition->rows_read + 1);
 
-    /* Counting makes the executor buffer the whole partition, so it waits until a notice is due. */
-    if (site_progress_is_due(partition->site))
-        site_report_progress(partition->site, "scoring rows",
-                             (double) partition->rows_read / count_rows(partition->window));
+    /* No percentage: to count the rows, the executor would read and buffer the whole partition. */
+    site_report_count(partition->site, "scoring rows", partition->rows_read);
     WinSetMarkPosition(partition->window, partition->rows_read);
     fetch_row(partition, row_args);
 }

@@ -10,6 +10,11 @@ from harness import ServerTest
 SLOW_TABLE = "SELECT count(*) FROM lof_table('slow', 'x', 2, 'x')"
 SLOW_REPORT = "SELECT lof_report('slow', 'x', 2, 'x')"
 SLOW_AGGREGATE = "SELECT lof_score(x, 2) FROM slow"
+# Row 70 fails, so a notice must not read ahead.
+SLOW_STREAM = """
+    SELECT lof_stream(x, 2, 5) OVER () FROM generate_series(1, 70) x
+    WHERE pg_sleep(0.1 + 0 / (70 - x))::text = '' LIMIT 56
+"""
 LONG_SEARCH = """
     SET lof.threads = 1;
     SET statement_timeout = '6s';
@@ -37,15 +42,18 @@ class Progress(ServerTest):
             SLOW_TABLE,
             SLOW_REPORT,
             SLOW_AGGREGATE,
+            SLOW_STREAM,
             LONG_SEARCH,
             f"SET lof.progress = off; {SLOW_TABLE}",
             "SELECT lof_score(x, 2) FROM generate_series(1, 1000) x",
         ]
         with ThreadPoolExecutor(len(queries)) as pool:
-            table, report, aggregate, search, turned_off, quick = pool.map(self.notices, queries)
+            notices = pool.map(self.notices, queries)
+        table, report, aggregate, stream, search, turned_off, quick = notices
         self.assertRegex(table, r"^lof_table: reading rows, [1-9]\d% done")
         self.assertRegex(report, r"^lof_report: reading rows, [1-9]\d% done")
         self.assertRegex(aggregate, r"^lof_score: reading rows, [1-9]\d% done")
+        self.assertRegex(stream, r"^lof_stream: scoring rows, [1-9]\d* done")
         self.assertRegex(search, r"^lof: finding neighbours, \d+% done")
         self.assertEqual(turned_off, "")
         self.assertEqual(quick, "")
