@@ -3,19 +3,15 @@
 #include "access/detoast.h"
 #include "access/xact.h"
 #include "common/cryptohash.h"
-#include "libpq/pqformat.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/snapmgr.h"
 
 #include "pg/host.h"
 #include "pg/memory.h"
 
 #define SIGNATURE "LOF"
-#define TEXT_PREFIX "\\x"
 #define MEGABYTE ((size_t) 1024 * 1024)
-#define STRETCH MEGABYTE /* bytes between checks for interrupts */
 
 /* Twice this, as text, still fits in a line of a dump. */
 #define MAX_BYTES (256 * MEGABYTE)
@@ -39,9 +35,10 @@ static ModelDigest compute_digest(const char *bytes, size_t size)
     bool failed = pg_cryptohash_init(hash) < 0;
     ModelDigest digest;
 
-    for (size_t done = 0; done < size && !failed; done += STRETCH) {
+    for (size_t done = 0; done < size && !failed; done += MODEL_STRETCH) {
         CHECK_FOR_INTERRUPTS();
-        failed = pg_cryptohash_update(hash, (uint8 *) bytes + done, Min(size - done, STRETCH)) < 0;
+        failed =
+            pg_cryptohash_update(hash, (uint8 *) bytes + done, Min(size - done, MODEL_STRETCH)) < 0;
     }
     if (failed || pg_cryptohash_final(hash, digest.bytes, sizeof(digest.bytes)) < 0)
         elog(ERROR, "could not compute the digest of a model");
@@ -177,7 +174,7 @@ LofModel model_value_open(LofEnv *env, Datum value)
     return read_value(env, value, lof_model_open);
 }
 
-static struct varlena *new_input(size_t size)
+struct varlena *model_value_allocate(size_t size)
 {
     if (size > MAX_BYTES)
         refuse_damage(psprintf("It is larger than %s.", memory_pretty_size(MAX_BYTES)));
@@ -186,74 +183,4 @@ static struct varlena *new_input(size_t size)
 
     SET_VARSIZE(value, VARHDRSZ + size);
     return value;
-}
-
-static Datum accept_input(struct varlena *value)
-{
-    LofEnv *env = host_create_env(CurrentMemoryContext, NULL);
-
-    model_value_check(env, PointerGetDatum(value));
-    lof_env_release(env);
-    return PointerGetDatum(value);
-}
-
-/* The text form is that of a bytea in hex, whatever bytea_output says. */
-PG_FUNCTION_INFO_V1(lof_model_in);
-Datum lof_model_in(PG_FUNCTION_ARGS)
-{
-    const char *input = PG_GETARG_CSTRING(0);
-
-    if (strncmp(input, TEXT_PREFIX, strlen(TEXT_PREFIX)) != 0)
-        ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-                errmsg("invalid input syntax for type lof_model"),
-                errdetail("A model is written as \"\\x\" and hexadecimal digits."),
-                errhint("Make one with lof_fit."));
-    input += strlen(TEXT_PREFIX);
-
-    size_t digits = strlen(input);
-    struct varlena *value = new_input((digits + 1) / 2);
-    size_t size = 0;
-
-    for (size_t done = 0; done < digits; done += STRETCH) {
-        CHECK_FOR_INTERRUPTS();
-        size += hex_decode(input + done, Min(digits - done, STRETCH), VARDATA(value) + size);
-    }
-    SET_VARSIZE(value, VARHDRSZ + size);
-    return accept_input(value);
-}
-
-PG_FUNCTION_INFO_V1(lof_model_out);
-Datum lof_model_out(PG_FUNCTION_ARGS)
-{
-    struct varlena *value = PG_GETARG_VARLENA_PP(0);
-    size_t size = VARSIZE_ANY_EXHDR(value);
-    char *output = palloc(sizeof(TEXT_PREFIX) + 2 * size);
-    char *end = stpcpy(output, TEXT_PREFIX);
-
-    for (size_t done = 0; done < size; done += STRETCH) {
-        CHECK_FOR_INTERRUPTS();
-        end += hex_encode(VARDATA_ANY(value) + done, Min(size - done, STRETCH), end);
-    }
-    *end = '\0';
-    PG_RETURN_CSTRING(output);
-}
-
-PG_FUNCTION_INFO_V1(lof_model_recv);
-Datum lof_model_recv(PG_FUNCTION_ARGS)
-{
-    StringInfo message = (StringInfo) PG_GETARG_POINTER(0);
-    size_t size = message->len - message->cursor;
-    struct varlena *value = new_input(size);
-
-    for (size_t done = 0; done < size; done += STRETCH) {
-        CHECK_FOR_INTERRUPTS();
-        pq_copymsgbytes(message, VARDATA(value) + done, (int) Min(size - done, STRETCH));
-    }
-    return accept_input(value);
-}
-
-PG_FUNCTION_INFO_V1(lof_model_send);
-Datum lof_model_send(PG_FUNCTION_ARGS)
-{
-    return byteasend(fcinfo);
 }

@@ -8,6 +8,8 @@
 
 #include "core/model.h"
 
+#define MODEL_STRETCH ((size_t) 1024 * 1024) /* bytes between checks for interrupts */
+
 /* SHA-256, so that nobody can make a model that passes for another in the cache. */
 typedef struct ModelDigest {
     uint8 bytes[PG_SHA256_DIGEST_LENGTH];
@@ -36,6 +38,9 @@ Datum model_value_create(LofEnv *env, const LofAnalysis *analysis, LofModelField
  * value stored out of line.
  */
 const ModelDigest *model_value_digest(Datum value, DigestMemo *memo);
+
+/* Room for `size` bytes of input. More than a model can hold is an error. */
+struct varlena *model_value_allocate(size_t size);
 
 /* As lof_model_check() and lof_model_open(), after verifying the digest. Damage is an error. */
 LofModel model_value_check(LofEnv *env, Datum value);
