@@ -32,7 +32,7 @@ all install installcheck clean:
 	$(error PostgreSQL's build files are missing: run `make deps`, or set PG_CONFIG)
 endif
 
-$(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -Wno-vla
+$(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -fstrict-aliasing -Wno-vla
 src/pg/collect.o: override CFLAGS += -O3
 
 $(DATA_built): $(sort $(wildcard sql/install/*.sql)) sql/install
