@@ -18,6 +18,13 @@ SELECT lof_predict(model, 12) = ALL (ARRAY[
     lof_predict(model, ROW(12::money))]) AS same
 FROM line_model;
 
+-- Drivers quote numbers and leave NULL untyped. Each is one value, named like any other.
+SELECT lof_predict_detail(model, ('12', NULL)) = lof_predict_detail(model, (12::float8, NULL::float8))
+       AS same
+FROM (SELECT lof_fit((x, -x), 2) AS model FROM line) m;
+SELECT lof_predict(model, '12')::real FROM line_model;
+SELECT lof_predict(model, '2024-01-01') FROM line_model;
+
 -- `reference` equals fit plus predict, bit for bit, under every option.
 CREATE TEMP TABLE past (id int PRIMARY KEY, a float8, b int);
 INSERT INTO past

@@ -318,7 +318,7 @@ FeatureColumn *features_columns(Features *features)
 
     for (int i = 0; features->widths && i < features->type->count; i++) {
         const Field *field = &features->type->fields[i];
-        bool has_elements = field->is_array && features->widths[i] > 0;
+        bool has_elements = field->is_array && features->widths[i] > (field->is_untyped ? 1 : 0);
 
         for (int32 j = 0; j < Max(features->widths[i], 1); j++)
             columns[count++] =

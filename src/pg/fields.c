@@ -4,6 +4,7 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "parser/parse_coerce.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -33,6 +34,7 @@ static Oid classify(Oid base_type, Field *field)
     Oid readable = OidIsValid(target) ? target : base_type;
     Oid element = get_element_type(readable);
 
+    field->is_untyped = base_type == UNKNOWNOID;
     field->is_array = OidIsValid(element);
     field->number = number_type(field->is_array ? getBaseType(element) : readable);
     return target;
@@ -208,10 +210,20 @@ void feature_type_split(FeatureType *type, Datum row)
     heap_deform_tuple(&tuple, type->descriptor, type->values, type->nulls);
 }
 
+static Datum parse_as_one_element(Datum literal)
+{
+    Datum number = DirectFunctionCall1(float8in, literal);
+
+    return PointerGetDatum(
+        construct_array(&number, 1, FLOAT8OID, sizeof(float8), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+}
+
 NullableDatum field_cast(const FeatureType *type, const Field *field, Datum value)
 {
     NullableDatum result;
 
+    if (field->is_untyped && !strchr(DatumGetCString(value), '{'))
+        return (NullableDatum){.value = parse_as_one_element(value)};
     type->cast_context->caseValue_datum = value;
     type->cast_context->caseValue_isNull = false;
     result.value = ExecEvalExpr(field->cast, type->cast_context, &result.isnull);

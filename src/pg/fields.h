@@ -12,6 +12,7 @@ typedef struct Field {
     const char *name;         /* NULL for a vector that is not a table's column */
     const NumberType *number; /* of the value or its elements, after the cast */
     bool is_array;            /* after the cast */
+    bool is_untyped;          /* a literal, whose value is a C string */
     ExprState *cast;          /* NULL if none is needed */
     int position;             /* among the values of a row */
 } Field;
