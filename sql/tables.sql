@@ -53,6 +53,12 @@ SELECT name, matches(format($$lof_table(%L, k => 3, key_columns => 'id')$$, name
 FROM unnest('{frozen,split,parent}'::text[]) name;
 SELECT count(*) FROM lof_table('frozen', 'amount', 3, 'ctid') JOIN frozen ON ctid = key::tid;
 
+-- A counter measures nothing, even where it is not the key.
+CREATE TABLE counted (id int PRIMARY KEY, amount numeric, line serial,
+                      entry bigint GENERATED ALWAYS AS IDENTITY);
+INSERT INTO counted SELECT id, amount FROM sales;
+SELECT matches($$lof_table('counted', k => 3)$$, 'lof(amount, 3) OVER ()');
+
 -- Names stay names, with any search_path.
 CREATE TABLE "Odd ""name""; --" ("Key, one" int PRIMARY KEY, "select" int, "a""b" int);
 INSERT INTO "Odd ""name""; --" SELECT id, amount, fee::numeric FROM sales;

@@ -2,6 +2,7 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "catalog/dependency.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
@@ -128,10 +129,27 @@ List *relation_readable_columns(Relation relation)
     return columns;
 }
 
-/* The columns of the primary key, the foreign keys and the partition key. */
+/* Serial and identity columns. */
+static List *counter_columns(Relation relation)
+{
+    List *columns = NIL;
+    ListCell *cell;
+
+    foreach (cell, getOwnedSequences(RelationGetRelid(relation))) {
+        Oid table;
+        int32 column;
+
+        if (sequenceIsOwned(lfirst_oid(cell), DEPENDENCY_AUTO, &table, &column) ||
+            sequenceIsOwned(lfirst_oid(cell), DEPENDENCY_INTERNAL, &table, &column))
+            columns = lappend_int(columns, column);
+    }
+    return columns;
+}
+
+/* Counters, and the columns of the primary key, the foreign keys and the partition key. */
 static List *identifying_columns(Relation relation)
 {
-    List *columns = relation_primary_key(relation);
+    List *columns = list_concat(relation_primary_key(relation), counter_columns(relation));
     PartitionKey partitioning = RelationGetPartitionKey(relation);
     ListCell *cell;
 

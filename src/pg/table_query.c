@@ -68,8 +68,11 @@ static Selection select_merged(Builder *builder, const List *columns)
 
     for (int i = 0; i < selection.count; i++) {
         int source = list_nth_int(columns, i);
+        int reference = counterpart(builder, source);
 
-        selection.positions[i] = add_column(builder, source, counterpart(builder, source));
+        if (reference != InvalidAttrNumber)
+            check_comparable(builder, source, reference);
+        selection.positions[i] = add_column(builder, source, reference);
     }
     return selection;
 }
@@ -156,7 +159,7 @@ static List *choose_features(Relation source, const TableRequest *request, const
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("relation \"%s\" has no columns to score", RelationGetRelationName(source)),
                 errdetail("By default, only numbers, money and vectors that are no key, foreign "
-                          "key or partition column are scored."),
+                          "key, counter or partition column are scored."),
                 errhint("Name them, as in columns => 'amount, paid_at'."));
     ereport(NOTICE,
             errmsg("%s is scoring these columns of \"%s\": %s", request->function,
