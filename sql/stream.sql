@@ -62,10 +62,14 @@ SELECT count(score) FROM (SELECT lof_stream(x, 3) OVER (ORDER BY t) AS score FRO
 SELECT count(score) FROM (SELECT lof_stream(t, 100) OVER (PARTITION BY sensor) AS score FROM feed) s;
 SELECT count(score) FROM (SELECT lof_stream(y, 3, 4) OVER (ORDER BY t) AS score FROM feed) s;
 
+-- A null history means the default, as for any option but k.
+SELECT count(given), bool_and(given = omitted) AS same
+FROM (SELECT lof_stream(sin(i), 2, NULL) OVER w AS given, lof_stream(sin(i), 2) OVER w AS omitted
+      FROM generate_series(1, 1200) i WINDOW w AS (ORDER BY i)) s;
+
 -- Errors.
 SELECT lof_stream(t, 20, 20) OVER () FROM feed;
 SELECT lof_stream(t, 2, 20, k_max => 30) OVER () FROM feed;
-SELECT lof_stream(t, 2, NULL) OVER () FROM feed;
 SELECT lof_stream(t, 2, 10 + t) OVER (ORDER BY t) FROM feed;
 SELECT lof_stream(y, 2, 5, missing => 'error') OVER (ORDER BY t) FROM feed;
 SELECT lof_stream(t, 2) OVER (ORDER BY t ROWS 50 PRECEDING) FROM feed;

@@ -8,6 +8,7 @@
 #include "pg/window.h"
 
 #define ARG_HISTORY 2
+#define DEFAULT_HISTORY 1000
 
 typedef struct Feed {
     Partition *partition;
@@ -18,7 +19,8 @@ typedef struct Feed {
 
 static int32 read_history(const Partition *partition, const LofOptions *options)
 {
-    int32 history = DatumGetInt32(argument_required(partition->args[ARG_HISTORY], "history"));
+    NullableDatum given = partition->args[ARG_HISTORY];
+    int32 history = given.isnull ? DEFAULT_HISTORY : DatumGetInt32(given.value);
 
     if (history <= options->k_max)
         option_refuse("history", history,
