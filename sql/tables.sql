@@ -1,5 +1,4 @@
 -- How the table functions choose columns, keys, partitions and a reference.
-\set SHOW_CONTEXT never
 CREATE SCHEMA tables;
 SET search_path = tables, public;
 

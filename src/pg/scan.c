@@ -12,6 +12,7 @@ typedef struct QueryScan {
     CallSite *site;
     MemoryContext context;
     MemoryContext scratch;
+    ErrorContextCallback *error_context; /* the caller's: a visitor's errors are not the query's */
     int64 rows_read;
     double rows_expected;
 } QueryScan;
@@ -20,8 +21,11 @@ static void start(DestReceiver *self, int operation pg_attribute_unused(), Tuple
 {
     const QueryScan *scan = (QueryScan *) self;
     MemoryContext executor = MemoryContextSwitchTo(scan->context);
+    ErrorContextCallback *query = error_context_stack;
 
+    error_context_stack = scan->error_context;
     scan->visitor->begin(scan->visitor->arg, CreateTupleDescCopy(descriptor));
+    error_context_stack = query;
     MemoryContextSwitchTo(executor);
 }
 
@@ -32,9 +36,12 @@ static bool receive(TupleTableSlot *slot, DestReceiver *self)
     slot_getallattrs(slot);
 
     MemoryContext executor = MemoryContextSwitchTo(scan->scratch);
+    ErrorContextCallback *query = error_context_stack;
 
+    error_context_stack = scan->error_context;
     site_report_rows(scan->site, "reading rows", scan->rows_read++, scan->rows_expected);
     scan->visitor->row(scan->visitor->arg, slot->tts_values, slot->tts_isnull);
+    error_context_stack = query;
     MemoryContextSwitchTo(executor);
     MemoryContextReset(scan->scratch);
     return true;
@@ -61,6 +68,7 @@ void scan_query(const char *sql, const ScanVisitor *visitor, CallSite *site)
         .visitor = visitor,
         .site = site,
         .context = CurrentMemoryContext,
+        .error_context = error_context_stack,
         .scratch = AllocSetContextCreate(CurrentMemoryContext, "lof row", ALLOCSET_DEFAULT_SIZES)};
     SPIExecuteOptions options = {.read_only = true, .dest = &scan.receiver};
 
