@@ -95,7 +95,10 @@ void argument_check_unchanged(const Argument *argument, NullableDatum first, Nul
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("argument \"%s\" changes within a partition or group", argument->name),
             errdetail("Its value in row %lld is not that of row 1.", (long long) row + 1),
-            errhint("Pass a constant, or partition or group the rows by this value."));
+            errhint("Pass a constant, or partition or group the rows by this value.%s",
+                    strcmp(argument->name, "k") == 0
+                        ? " To score several columns, put them in parentheses: lof((a, b))."
+                        : ""));
 }
 
 Datum argument_required(NullableDatum value, const char *name)

@@ -144,7 +144,9 @@ static List *choose_keys(Relation source, NullableDatum given)
     if (keys == NIL)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("relation \"%s\" has no primary key", RelationGetRelationName(source)),
-                errhint("Name the columns that identify a row, as in key_columns => 'id'."));
+                errhint("Name the columns that identify a row, as in key_columns => 'id'.%s",
+                        source->rd_rel->relkind == RELKIND_RELATION ? " If none do, pass 'ctid'."
+                                                                    : ""));
     return keys;
 }
 
