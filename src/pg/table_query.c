@@ -1,6 +1,8 @@
 #include "pg/table_query.h"
 
 #include "access/relation.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -59,6 +61,23 @@ static Selection select_from_source(Builder *builder, const List *columns)
     for (int i = 0; i < selection.count; i++)
         selection.positions[i] = add_column(builder, list_nth_int(columns, i), InvalidAttrNumber);
     return selection;
+}
+
+static void check_comparable(const Builder *builder, int source, int reference)
+{
+    Oid ours = column_type(builder, SIDE_SOURCE, source);
+    Oid theirs = column_type(builder, SIDE_REFERENCE, reference);
+    List *pair =
+        list_make2(makeNullConst(ours, -1, InvalidOid), makeNullConst(theirs, -1, InvalidOid));
+    Oid common = select_common_type(NULL, pair, NULL, NULL);
+
+    if (!OidIsValid(common) || !verify_common_type(common, pair))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("partitions of the source cannot be matched with those of the reference"),
+                errdetail("Column \"%s\" has type %s, but %s in the reference.",
+                          column_name(builder, SIDE_SOURCE, source), format_type_be(ours),
+                          format_type_be(theirs)),
+                errhint("Cast one of them in a view."));
 }
 
 /* Each pair takes its common type, so that its values can be compared. */
