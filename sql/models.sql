@@ -25,6 +25,11 @@ FROM (SELECT lof_fit((x, -x), 2) AS model FROM line) m;
 SELECT lof_predict(model, '12')::real FROM line_model;
 SELECT lof_predict(model, '2024-01-01') FROM line_model;
 
+-- Columns that repeat a name keep their own shares. These two are alike, so each has half.
+SELECT influence
+FROM (SELECT lof_fit(r, 2) AS model FROM (SELECT abs(x), abs(-x) FROM line) r) m,
+     (SELECT abs(12), abs(-12)) r, lof_predict_detail(model, r);
+
 -- `reference` equals fit plus predict, bit for bit, under every option.
 CREATE TEMP TABLE past (id int PRIMARY KEY, a float8, b int);
 INSERT INTO past

@@ -117,6 +117,15 @@ static void set_descriptor(FeatureType *type, TupleDesc descriptor)
     type->descriptor = descriptor;
 }
 
+/* A subquery may repeat a name, as ln(a), ln(b) does. Repeats become f2 and so on, as in ROW(). */
+static void rename_repeats(FeatureType *type)
+{
+    for (int i = 1; i < type->count; i++)
+        for (int j = 0; j < i; j++)
+            if (strcmp(type->fields[i].name, type->fields[j].name) == 0)
+                type->fields[i].name = psprintf("f%d", type->fields[i].position + 1);
+}
+
 static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
 {
     MemoryContext caller = MemoryContextSwitchTo(type->context);
@@ -129,6 +138,7 @@ static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
     if (type->count == 0)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("a row of features is empty"),
                 errhint("Give it at least one column."));
+    rename_repeats(type);
     type->values = palloc(descriptor->natts * sizeof(Datum));
     type->nulls = palloc(descriptor->natts * sizeof(bool));
     MemoryContextSwitchTo(caller);
