@@ -59,7 +59,7 @@ SELECT i AS id, i::int2 AS small, i * 1000000000000 AS big, i * 0.25 AS exact, i
        time '00:00' + i * interval '10.5 s' AS clock,
        timestamp '2024-01-01' + i * interval '1 us' AS stamp,
        timestamptz '1969-12-31 22:00+00' + i * interval '1 hour 1 ms' AS moment,
-       i * interval '-7 hours' AS span, ARRAY[0, i] AS list
+       i * interval '-7 hours -1 ms' AS span, ARRAY[0, i] AS list
 FROM unnest('{1,2,3,4,50}'::int[]) i;
 SELECT reason
 FROM pg_attribute, lof_outliers('kinds', attname, 3, 'id', top => 1, duplicates => 'infinite')

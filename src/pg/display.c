@@ -161,12 +161,14 @@ static bool whole_seconds_suffice(const double *values, int count)
 
 void display_values(Oid type, const double *values, int count, char **texts)
 {
-    bool is_moment = type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
-    bool drops_fractions = is_moment && whole_seconds_suffice(values, count);
+    bool has_seconds =
+        type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == INTERVALOID;
+    bool drops_fractions = has_seconds && whole_seconds_suffice(values, count);
+    double (*whole)(double) = type == INTERVALOID ? trunc : floor;
 
     display_numbers(type, values, count, texts);
     for (int i = 0; i < count; i++) {
-        char *text = display_as_type(type, drops_fractions ? floor(values[i]) : values[i]);
+        char *text = display_as_type(type, drops_fractions ? whole(values[i]) : values[i]);
 
         if (text)
             texts[i] = text;
