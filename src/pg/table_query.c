@@ -5,6 +5,7 @@
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "pg/relation.h"
 
@@ -63,6 +64,17 @@ static Selection select_from_source(Builder *builder, const List *columns)
     return selection;
 }
 
+static void check_sortable(const Builder *builder, int column)
+{
+    Oid type = column_type(builder, SIDE_SOURCE, column);
+
+    if (!OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("column \"%s\" of type %s cannot be in \"partition_by\"",
+                       column_name(builder, SIDE_SOURCE, column), format_type_be(type)),
+                errhint("Cast it in a view to a type that can be sorted, such as text."));
+}
+
 static void check_comparable(const Builder *builder, int source, int reference)
 {
     Oid ours = column_type(builder, SIDE_SOURCE, source);
@@ -89,6 +101,7 @@ static Selection select_merged(Builder *builder, const List *columns)
         int source = list_nth_int(columns, i);
         int reference = counterpart(builder, source);
 
+        check_sortable(builder, source);
         if (reference != InvalidAttrNumber)
             check_comparable(builder, source, reference);
         selection.positions[i] = add_column(builder, source, reference);
