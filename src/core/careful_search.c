@@ -1,6 +1,5 @@
 #include "careful_search.h"
 
-#include "kernel.h"
 #include "numbers.h"
 #include "order.h"
 #include "parallel.h"
@@ -40,8 +39,9 @@ static void scan_leaf(Descent *descent, const LofNode *leaf)
     double *norms = list->distances + list->count;
     for (int32_t i = 0; i < leaf->count; i++)
         ids[i] = leaf->begin + i;
-    descent->env->kernel->norms(tree->geometry, descent->query, &tree->points, ids, leaf->count,
-                                norms);
+    LofGeometry plain = *tree->geometry;
+    plain.form = LOF_FORM_NORM;
+    lof_measure(descent->env, &plain, descent->query, &tree->points, ids, leaf->count, norms);
     for (int32_t i = 0; i < leaf->count; i++) {
         list->ids[list->count] = ids[i];
         list->distances[list->count] = norms[i];

@@ -104,9 +104,10 @@ static bool score_members(LofEnv *env, const Job *job, double *scores)
 bool lof_context_scores(LofEnv *env, const LofContext *context, const LofRows *features,
                         const LofOptions *options, double *scores, LofCounts *counts)
 {
-    for (int32_t row = 0; row < features->count; row++)
-        scores[row] = NAN;
     lof_begin_phase(env, "preparing rows");
+    int64_t spent = 0;
+    for (int32_t row = 0; row < features->count && lof_pace(env, &spent, 2); row++)
+        scores[row] = NAN;
     LofOptions choosing = choosing_options(context, *options);
     Job job = {options, .rows = without_missing(env, features,
                                                 lof_classify_rows(env, &context->rows, &choosing))};

@@ -28,8 +28,8 @@ static bool number_members(LofEnv *env, LofContextHoods *found)
     int32_t *firsts = found->member_of_row = first_of_both(env, found);
     int32_t *starts = found->starts = LOF_NEW_ZEROED(env, int32_t, (size_t) place_count + 1);
     int32_t *weights = LOF_NEW_ZEROED(env, int32_t, usable);
-    int32_t *slots = LOF_NEW(env, int32_t, usable);
-    found->point_of_member = LOF_NEW(env, int32_t, usable);
+    int32_t *slots = LOF_NEW_SCATTERED(env, int32_t, usable);
+    found->point_of_member = LOF_NEW_SCATTERED(env, int32_t, usable);
     if (!lof_ok(env))
         return false;
 

@@ -39,8 +39,8 @@ bool lof_detectors_gather(LofEnv *env, LofDetectors *detectors, const LofRows *s
         source_rows[rows] = row;
         rows += !has_gap;
     }
-    *detectors = (LofDetectors){LOF_NEW(env, double, (size_t) rows * scores->dims), scores->dims,
-                                rows, source_rows};
+    *detectors = (LofDetectors){LOF_NEW_SCATTERED(env, double, (size_t) rows * scores->dims),
+                                scores->dims, rows, source_rows};
     return lof_parallel(env, rows, 3.0 * scores->dims, transpose, &(Gathering){detectors, scores});
 }
 

@@ -31,7 +31,7 @@ static double longest_move(LofEnv *env, LofLayout then, LofLayout now, const int
         if (memcmp(point, lof_point(then.points, ids[i]), width * sizeof *point) == 0)
             continue;
         double moved[1 + LOF_PADDING];
-        lof_measure(env->kernel, &then.space->geometry, point, then.points, ids + i, 1, moved);
+        lof_measure(env, &then.space->geometry, point, then.points, ids + i, 1, moved);
         longest = LOF_MAX(moved[0], longest);
     }
     return longest;

@@ -3,8 +3,12 @@
 #include <string.h>
 
 #include "kernel.h"
+#include "numbers.h"
+#include "parallel.h"
 
 #define ALIGNMENT 64
+#define SMALLEST_PAGE 4096
+#define STRETCH ((size_t) 2 << 20) /* bytes between checkpoints */
 
 /* Sits just before each block. */
 typedef struct LofBlock {
@@ -66,10 +70,37 @@ void *lof_alloc(LofEnv *env, size_t count, size_t size)
     return data;
 }
 
+/* Copies bytes, or writes zeros if `from` is NULL. */
+static bool fill(LofEnv *env, void *to, const void *from, size_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += STRETCH) {
+        if (done > 0 && !lof_checkpoint(env))
+            return false;
+        if (from)
+            memcpy((char *) to + done, (const char *) from + done, LOF_MIN(bytes - done, STRETCH));
+        else
+            memset((char *) to + done, 0, LOF_MIN(bytes - done, STRETCH));
+    }
+    return true;
+}
+
 void *lof_alloc_zeroed(LofEnv *env, size_t count, size_t size)
 {
     void *data = lof_alloc(env, count, size);
-    return data ? memset(data, 0, count * size) : NULL;
+    return data && fill(env, data, NULL, count * size) ? data : NULL;
+}
+
+void *lof_alloc_scattered(LofEnv *env, size_t count, size_t size)
+{
+    char *data = lof_alloc(env, count, size);
+    if (!data || count * size < 4 * STRETCH)
+        return data;
+    for (size_t at = 0; at < count * size; at += SMALLEST_PAGE) {
+        if (at % STRETCH == 0 && !lof_checkpoint(env))
+            return NULL;
+        data[at] = 0;
+    }
+    return data;
 }
 
 void lof_free(LofEnv *env, void *block)
@@ -100,7 +131,8 @@ void *lof_resize(LofEnv *env, void *block, size_t count, size_t size)
     void *moved = lof_alloc(env, count, size);
     if (moved && block) {
         size_t old_bytes = ((LofBlock *) block - 1)->bytes;
-        memcpy(moved, block, old_bytes < count * size ? old_bytes : count * size);
+        if (!fill(env, moved, block, LOF_MIN(old_bytes, count * size)))
+            return NULL;
         lof_free(env, block);
     }
     return moved;

@@ -86,6 +86,12 @@ void *lof_alloc(LofEnv *env, size_t count, size_t size);
 void *lof_alloc_zeroed(LofEnv *env, size_t count, size_t size);
 void lof_free(LofEnv *env, void *block);
 
+/*
+ * For a block that is written in no order. Its first few writes would wait for the system to supply
+ * every page, so this touches the pages of a large one, between checkpoints.
+ */
+void *lof_alloc_scattered(LofEnv *env, size_t count, size_t size);
+
 /* Frees a block (or nothing, for NULL) and every block that was taken after it. */
 void lof_free_since(LofEnv *env, void *block);
 
@@ -96,6 +102,7 @@ void *lof_resize(LofEnv *env, void *block, size_t count, size_t size);
 size_t lof_env_bytes(const LofEnv *env);
 
 #define LOF_NEW(env, type, count) ((type *) lof_alloc(env, count, sizeof(type)))
+#define LOF_NEW_SCATTERED(env, type, count) ((type *) lof_alloc_scattered(env, count, sizeof(type)))
 #define LOF_NEW_ZEROED(env, type, count) ((type *) lof_alloc_zeroed(env, count, sizeof(type)))
 
 /* The most capable instruction set that this CPU runs. */

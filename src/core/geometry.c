@@ -1,11 +1,14 @@
 #include "geometry.h"
 
+#include <string.h>
+
 #include "globe.h"
 #include "kernel.h"
 #include "numbers.h"
 #include "parallel.h"
 
 #define VALUES_AT_ONCE 65536
+#define POWER_COST 16 /* of one pow(), in plain values */
 
 static double weighted_gap(double a, double b, double weight)
 {
@@ -33,8 +36,8 @@ double lof_careful_norm(const LofGeometry *geometry, const double *a, const doub
     return lof_saturate(largest * (squares ? sqrt(sum) : pow(sum, 1 / geometry->p)));
 }
 
-void lof_measure(const LofKernel *kernel, const LofGeometry *geometry, const double *query,
-                 const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
+static void measure(const LofKernel *kernel, const LofGeometry *geometry, const double *query,
+                    const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
 {
     if (geometry->form == LOF_FORM_ARC) {
         lof_globe_distances(query, points, ids, count, distances);
@@ -47,12 +50,25 @@ void lof_measure(const LofKernel *kernel, const LofGeometry *geometry, const dou
     }
 }
 
+void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
+                 const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
+{
+    int64_t cost = (int64_t) geometry->width * (geometry->norm == LOF_NORM_P ? POWER_COST : 1);
+    int64_t step = cost * count > VALUES_AT_ONCE ? 1 + VALUES_AT_ONCE / cost : count;
+    for (int64_t i = 0; i < count; i += step) {
+        if (step < count && !lof_checkpoint(env)) {
+            memset(distances + i, 0, (count - i) * sizeof *distances);
+            return;
+        }
+        measure(env->kernel, geometry, query, points, ids + i, (int32_t) LOF_MIN(step, count - i),
+                distances + i);
+    }
+}
+
 bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
                       int32_t query, LofList *list)
 {
-    int32_t step = 1 + VALUES_AT_ONCE / geometry->width;
-    for (int64_t i = 0; i < list->count && (i == 0 || lof_checkpoint(env)); i += step)
-        lof_measure(env->kernel, geometry, lof_point(points, query), points, list->ids + i,
-                    (int32_t) LOF_MIN(step, list->count - i), list->distances + i);
+    lof_measure(env, geometry, lof_point(points, query), points, list->ids, list->count,
+                list->distances);
     return lof_ok(env);
 }

@@ -51,13 +51,14 @@ static inline double lof_kept_apart(double distance, bool differ)
 /* The norm of a - b with no overflow or underflow on the way. It saturates at DBL_MAX. */
 double lof_careful_norm(const LofGeometry *geometry, const double *a, const double *b);
 
-struct LofKernel;
-
-/* Distances from `query` to the listed points. `distances` needs LOF_PADDING spare places. */
-void lof_measure(const struct LofKernel *kernel, const LofGeometry *geometry, const double *query,
+/*
+ * Distances from `query` to the listed points. `distances` needs LOF_PADDING spare places. A long
+ * job has checkpoints, and if it is stopped, the distances that remain are 0.
+ */
+void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
                  const LofPoints *points, const int32_t *ids, int32_t count, double *distances);
 
-/* Fills in the distances of a list of any length from one of the points, and can be cancelled. */
+/* Fills in the distances of a list from one of the points. */
 bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
                       int32_t query, LofList *list);
 

@@ -59,7 +59,7 @@ bool lof_grades_compute(LofEnv *env, LofGrades *grades, const LofHoods *hoods,
     int32_t count = hoods->source->query_count;
     lof_begin_phase(env, "ranking");
     int32_t *order = lof_order_descending(env, scores->scores, count);
-    int32_t *ranks = LOF_NEW(env, int32_t, count);
+    int32_t *ranks = LOF_NEW_SCATTERED(env, int32_t, count);
     if (!lof_ok(env))
         return false;
     Ranking ranking = {scores->scores, weights, order, count};

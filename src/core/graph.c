@@ -38,8 +38,10 @@ static void find_copies(Network *network)
 {
     const LofGraph *graph = network->graph;
     int32_t *leaders = network->leaders;
-    for (int32_t node = 0; node < graph->node_count; node++)
+    for (int32_t node = 0; node < graph->node_count && pace(network, 1); node++)
         leaders[node] = node;
+    if (!lof_ok(network->env))
+        return;
     for (int64_t i = 0; !graph->takes_every_edge && i < graph->edge_count && pace(network, 1);
          i++) {
         if (graph->edges[i].distance > 0)
@@ -127,8 +129,8 @@ static bool gather_edges(Network *network)
     for_each_edge(network, count_edge, true);
     for (int32_t node = 0; node < count; node++)
         network->starts[node + 1] += network->starts[node];
-    network->targets = LOF_NEW(env, int32_t, network->starts[count]);
-    network->distances = LOF_NEW(env, double, network->starts[count]);
+    network->targets = LOF_NEW_SCATTERED(env, int32_t, network->starts[count]);
+    network->distances = LOF_NEW_SCATTERED(env, double, network->starts[count]);
     int32_t *positions = LOF_NEW_ZEROED(env, int32_t, count);
     if (!lof_ok(env))
         return false;

@@ -16,8 +16,8 @@ LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, i
     int32_t capacity = lof_next_tightening(lof_next_tightening(needed)) + LOF_LEAF;
     size_t stride = (size_t) capacity + OVERRUN;
     LofGroup *group = LOF_NEW(env, LofGroup, 1);
-    float *floats = LOF_NEW(env, float, dims *(2 * LOF_LEAF + size) + stride * size);
-    int32_t *ids = LOF_NEW(env, int32_t, stride * size);
+    float *floats = LOF_NEW_SCATTERED(env, float, dims *(2 * LOF_LEAF + size) + stride * size);
+    int32_t *ids = LOF_NEW_SCATTERED(env, int32_t, stride * size);
     if (!lof_ok(env))
         return NULL;
 
@@ -94,7 +94,7 @@ uint64_t lof_group_search(LofGroup *group, const LofFrame *frame, const double *
     size_t dims = frame->dims;
     group->frame = frame;
     group->live = 0;
-    while (lanes) {
+    while (lanes && lof_group_may_go_on(group)) {
         int number = lof_pop_bit(&lanes);
         float *row = group->rows + number * dims;
         lof_frame_convert(frame, queries[number], row, 1);

@@ -3,6 +3,7 @@
 #define LOF_GROUP_H
 
 #include "index.h"
+#include "parallel.h"
 
 typedef struct LofLane {
     float *keys;
@@ -73,6 +74,12 @@ static inline const float *lof_group_boxes(const LofGroup *group, int32_t node)
 static inline int32_t lof_next_tightening(int32_t count)
 {
     return (int32_t) LOF_MIN((int64_t) count + count / 4 + 8, INT32_MAX - 2 * LOF_LEAF);
+}
+
+/* A checkpoint for the steps within one leaf or node, which are long only for very wide points. */
+static inline bool lof_group_may_go_on(const LofGroup *group)
+{
+    return group->scan_cost < 10000 || lof_checkpoint(group->env);
 }
 
 #endif

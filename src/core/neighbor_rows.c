@@ -21,8 +21,8 @@ static LofNeighborRows *group_rows(LofEnv *env, const LofAnalysis *analysis)
     const LofPlaces *places = &reference->places;
     int32_t point_count = places->tree.points.count;
     LofNeighborRows *state = LOF_NEW_ZEROED(env, LofNeighborRows, 1);
-    int32_t *starts = LOF_NEW(env, int32_t, (size_t) point_count + 1);
-    int32_t *rows = LOF_NEW(env, int32_t, reference->counts.usable);
+    int32_t *starts = LOF_NEW_SCATTERED(env, int32_t, (size_t) point_count + 1);
+    int32_t *rows = LOF_NEW_SCATTERED(env, int32_t, reference->counts.usable);
     if (!lof_ok(env))
         return NULL;
     int32_t end = 0;

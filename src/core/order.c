@@ -141,7 +141,7 @@ static void radix_sort(LofEnv *env, Entry *entries, Entry *spare, int32_t count,
 int32_t *lof_order_descending(LofEnv *env, const double *values, int32_t count)
 {
     Entry *entries = LOF_NEW(env, Entry, count);
-    Entry *spare = LOF_NEW(env, Entry, count);
+    Entry *spare = LOF_NEW_SCATTERED(env, Entry, count);
     int64_t spent = 0;
     for (int32_t i = 0; i < count && lof_ok(env) && lof_pace(env, &spent, 4); i++)
         entries[i] = (Entry){descending_key(values[i]), i};
@@ -150,10 +150,8 @@ int32_t *lof_order_descending(LofEnv *env, const double *values, int32_t count)
     lof_free(env, spare);
 
     int32_t *order = LOF_NEW(env, int32_t, count);
-    if (!lof_ok(env))
-        return NULL;
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 0; i < count && lof_ok(env) && lof_pace(env, &spent, 2); i++)
         order[i] = entries[i].position;
     lof_free(env, entries);
-    return order;
+    return lof_ok(env) ? order : NULL;
 }

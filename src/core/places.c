@@ -39,7 +39,7 @@ bool lof_places_build(LofEnv *env, LofPlaces *places, const LofGeometry *geometr
     if (!lof_tree_build(env, &places->tree, geometry, values, rows, count))
         return false;
 
-    places->point_of_row = LOF_NEW(env, int32_t, row_count);
+    places->point_of_row = LOF_NEW_SCATTERED(env, int32_t, row_count);
     places->weights = count < usable ? LOF_NEW_ZEROED(env, int32_t, count) : NULL;
     if (lof_parallel(env, count, 2, number_leaders, places) && count < row_count)
         number_followers(env, places, leaders, row_count);

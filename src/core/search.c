@@ -64,16 +64,16 @@ static bool search_points(LofSource *source, LofEnv *env, const int32_t *queries
     return lof_tree_search(search, env, queries, count, sink);
 }
 
-static void measure_points(const LofSource *source, const LofEnv *env, int32_t query,
-                           const int32_t *ids, int32_t count, double *distances)
+static void measure_points(const LofSource *source, LofEnv *env, int32_t query, const int32_t *ids,
+                           int32_t count, double *distances)
 {
     const LofSearch *search = (const LofSearch *) source;
     const LofTree *tree = search->index->tree;
-    lof_measure(env->kernel, tree->geometry, lof_point(&search->queries->points, query),
-                &tree->points, ids, count, distances);
+    lof_measure(env, tree->geometry, lof_point(&search->queries->points, query), &tree->points, ids,
+                count, distances);
 }
 
-void lof_search_measure(const LofSearch *search, const LofEnv *env, int32_t query, LofList *list,
+void lof_search_measure(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
                         int32_t first)
 {
     measure_points(&search->source, env, query, list->ids + first, list->count - first,

@@ -18,7 +18,7 @@ LofSearch lof_search_for(const LofIndex *index, const LofPlaces *points, const L
                          int32_t k_max, int32_t varying);
 
 /* Fills in the exact distances of a list's entries from `first` on. */
-void lof_search_measure(const LofSearch *search, const LofEnv *env, int32_t query, LofList *list,
+void lof_search_measure(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
                         int32_t first);
 
 /* Rough nanoseconds to measure and sort one query's candidates. */

@@ -20,8 +20,8 @@ typedef struct LofSource {
                    LofSink *sink);
 
     /* Repeats distances that a search gave, into a padded array. NULL has them stored instead. */
-    void (*measure)(const struct LofSource *source, const LofEnv *env, int32_t query,
-                    const int32_t *ids, int32_t count, double *distances);
+    void (*measure)(const struct LofSource *source, LofEnv *env, int32_t query, const int32_t *ids,
+                    int32_t count, double *distances);
 
     bool measures_slowly; /* so that distances are worth their memory, where there are few */
     int32_t query_count;

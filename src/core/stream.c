@@ -157,6 +157,7 @@ static bool track(LofEnv *env, LofStream *stream, const LofRows *window)
 bool lof_stream_score(LofEnv *env, LofStream *stream, const LofRows *window, LofStreamScore *result)
 {
     *result = (LofStreamScore){.score = NAN};
+    lof_begin_phase(env, "scoring rows");
     uint8_t *status =
         track(env, stream, window) ? survey(env, stream, window, &result->counts) : NULL;
     if (!status)

@@ -8,8 +8,11 @@
 
 #define SOUGHT (-1) /* stands for the key being looked up, which has no number yet */
 
+/* Nothing can interrupt a hash table as it grows, so the nodes are shared among many. */
+#define TABLE_BITS 6
+
 struct Nodes {
-    struct numbers_hash *numbers;
+    struct numbers_hash *numbers[1 << TABLE_BITS];
     Store *keys;
     KeyFormat *format;
     TypeCacheEntry *type;
@@ -76,7 +79,8 @@ Nodes *nodes_create(TupleDesc descriptor)
     nodes->collation = column->attcollation;
     nodes->keys = store_create_single(CurrentMemoryContext, descriptor);
     nodes->format = key_format_create(descriptor, nodes->keys->columns);
-    nodes->numbers = numbers_create(CurrentMemoryContext, 64, nodes);
+    for (size_t i = 0; i < lengthof(nodes->numbers); i++)
+        nodes->numbers[i] = numbers_create(CurrentMemoryContext, 4, nodes);
     return nodes;
 }
 
@@ -87,7 +91,9 @@ int32 nodes_number(Nodes *nodes, Datum key)
 
     nodes->sought = key;
 
-    Slot *slot = numbers_insert(nodes->numbers, SOUGHT, &found);
+    uint32 hash = hash_sought(nodes);
+    numbers_hash *table = nodes->numbers[hash >> (32 - TABLE_BITS)];
+    Slot *slot = numbers_insert_hash(table, SOUGHT, hash, &found);
 
     if (!found) {
         check_row_count((int64) nodes->count + 1);

@@ -29,6 +29,7 @@ static void tighten(LofGroup *group, int number)
     lane->count = kept;
     lane->limit = lof_next_tightening(kept);
     group->cost += count;
+    lof_pace(group->env, &group->unchecked_cost, count);
     if (lane->limit > lane->capacity)
         lof_group_make_room(group, number);
 }
@@ -44,7 +45,7 @@ LOF_INLINE int find_hits(LofNorm norm, int32_t dims, const LofGroup *group, cons
                          uint64_t lanes, Hits *restrict hits)
 {
     int count = 0;
-    while (lanes) {
+    while (lanes && lof_group_may_go_on(group)) {
         int numbers[TARGETS];
         bool is_real[TARGETS];
         Targets targets = {0};
@@ -172,6 +173,8 @@ static void visit(LofGroup *group, const LofNode *node, uint64_t lanes)
         scan_leaf(group, node, lanes);
         return;
     }
+    if (!lof_group_may_go_on(group))
+        return;
     Floats keys[2][LEAF_VECTORS];
     children_keys(group, node, keys);
     int left_votes = __builtin_popcountll(lanes & lanes_at_most(keys[0], (const float *) keys[1]));
