@@ -45,7 +45,7 @@ static bool scale_rows(LofEnv *env, const LofRows *rows, int32_t fitted, LofScal
 
 static double find_reach(LofEnv *env, const Cloud *cloud, double *sizes)
 {
-    for (int32_t row = 0; row < cloud->count; row++)
+    for (int32_t row = 0; row < cloud->count && lof_checkpoint(env); row++)
         sizes[row] = lof_largest_magnitude(row_of(cloud, row), cloud->dims);
     double large = lof_select(env, sizes, cloud->count, (int32_t) (LARGE_ROW * (cloud->count - 1)));
     if (large == 0)
@@ -54,9 +54,9 @@ static double find_reach(LofEnv *env, const Cloud *cloud, double *sizes)
 }
 
 /* Copies the rows to be fitted, clamped, in units of the reach and centred on their mean. */
-static void tame(const Cloud *scaled, double reach, const Cloud *tamed)
+static void tame(LofEnv *env, const Cloud *scaled, double reach, const Cloud *tamed)
 {
-    for (int32_t j = 0; j < tamed->dims; j++) {
+    for (int32_t j = 0; j < tamed->dims && lof_checkpoint(env); j++) {
         double mean = 0;
         for (int32_t row = 0; row < tamed->count; row++) {
             row_of(tamed, row)[j] = LOF_CLAMP(row_of(scaled, row)[j], -reach, reach) / reach;
@@ -81,13 +81,14 @@ static double take_component(LofEnv *env, const Cloud *cloud, double *axis, doub
     int32_t dims = cloud->dims;
     double variance = 0;
     double previous = -1;
+    int64_t spent = 0;
 
     /* Any start will do that data is unlikely to be at right angles to. */
     for (int32_t j = 0; j < dims; j++)
         axis[j] = 1 + sin(j + 1.0) / 2;
     for (int i = 0; i < MAX_ITERATIONS && fabs(variance - previous) > SETTLED * variance; i++) {
         memset(next, 0, dims * sizeof *next);
-        for (int32_t row = 0; row < cloud->count; row++)
+        for (int32_t row = 0; row < cloud->count && lof_pace(env, &spent, dims); row++)
             lof_add_multiple(next, row_of(cloud, row), lof_dot(row_of(cloud, row), axis, dims),
                              dims);
         previous = variance;
@@ -96,7 +97,7 @@ static double take_component(LofEnv *env, const Cloud *cloud, double *axis, doub
         if (!lof_checkpoint(env))
             return 0;
     }
-    for (int32_t row = 0; row < cloud->count; row++)
+    for (int32_t row = 0; row < cloud->count && lof_pace(env, &spent, dims); row++)
         lof_add_multiple(row_of(cloud, row), axis, -lof_dot(row_of(cloud, row), axis, dims), dims);
     return variance;
 }
@@ -114,25 +115,25 @@ bool lof_project(LofEnv *env, const LofRows *rows, int32_t fitted, LofScale scal
 {
     size_t dims = rows->dims;
     Cloud scaled = {LOF_NEW(env, double, dims * rows->count), rows->count, rows->dims};
-    Cloud tamed = {LOF_NEW(env, double, dims *fitted), fitted, rows->dims};
+    Cloud tamed = {LOF_NEW_SCATTERED(env, double, dims *fitted), fitted, rows->dims};
     double *axis = LOF_NEW(env, double, 2 * dims);
     double *coordinates = LOF_NEW(env, double, 2 * (size_t) rows->count);
     if (!lof_ok(env) || !scale_rows(env, rows, fitted, scale, &scaled))
         return false;
-    tame(&scaled, find_reach(env, &(Cloud){scaled.values, fitted, rows->dims}, coordinates),
+    tame(env, &scaled, find_reach(env, &(Cloud){scaled.values, fitted, rows->dims}, coordinates),
          &tamed);
 
     double total = 0;
-    for (int32_t row = 0; row < fitted; row++)
+    for (int32_t row = 0; row < fitted && lof_checkpoint(env); row++)
         total += lof_sum_of_squares(row_of(&tamed, row), rows->dims);
-    for (int c = 0; c < 2; c++) {
+    for (int c = 0; c < 2 && lof_ok(env); c++) {
         double variance = take_component(env, &tamed, axis, axis + dims);
 
         /* What rounding leaves of rows on a line is no component. */
         bool is_real = variance > DBL_EPSILON * total;
         projection->variance_shares[c] = is_real ? variance / total : 0;
         projection->coordinates[c] = coordinates + (size_t) c * rows->count;
-        for (int32_t row = 0; row < rows->count; row++)
+        for (int32_t row = 0; row < rows->count && lof_checkpoint(env); row++)
             projection->coordinates[c][row] =
                 is_real ? coordinate(row_of(&scaled, row), axis, rows->dims) : 0;
     }

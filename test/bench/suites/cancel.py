@@ -1,8 +1,8 @@
 """
 The longest wait, in milliseconds, for each function to heed an interrupt. A harmless interrupt is
 sent again and again throughout a call, which finds the longest stretch without a check. The call is
-also cancelled, and timed until the error arrives. A call is followed for ten seconds at most. JIT
-compilation, which PostgreSQL cannot interrupt, is off.
+also cancelled, and timed until the error arrives. A call is followed for ten seconds at most.
+The times include PostgreSQL's own steps, such as copying a model, but JIT compilation is off.
 """
 
 import os
