@@ -17,7 +17,7 @@ static int32_t random_below(uint64_t *state, int32_t limit)
 
 bool *lof_draw_subspaces(LofEnv *env, int32_t dims, int32_t rounds, uint64_t seed)
 {
-    bool *subspaces = LOF_NEW(env, bool, (size_t) rounds *dims);
+    bool *subspaces = LOF_NEW(env, bool, ((size_t) rounds * dims));
     int32_t least = LOF_MAX(dims / 2, 1);
     for (int32_t round = 0; round < rounds && lof_checkpoint(env); round++) {
         bool *marks = subspaces + (size_t) round * dims;

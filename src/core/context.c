@@ -13,7 +13,7 @@ static LofRows without_missing(LofEnv *env, const LofRows *rows, const uint8_t *
     if (!lof_ok(env) || !memchr(status, LOF_ROW_MISSING, rows->count))
         return *rows;
     size_t dims = rows->dims;
-    double *values = LOF_NEW(env, double, rows->count *dims);
+    double *values = LOF_NEW(env, double, (rows->count * dims));
     int64_t spent = 0;
     for (int32_t row = 0; values && row < rows->count && lof_pace(env, &spent, rows->dims); row++) {
         for (size_t at = row * dims; at < (row + 1) * dims; at++)

@@ -221,7 +221,7 @@ bool lof_context_hoods_find(LofEnv *env, LofContextHoods *found, const LofAnalys
     found->hoods = (LofHoods){
         .source = &found->source,
         .options = *options,
-        .k_distances = LOF_NEW_ZEROED(env, double, count *lof_levels(options) + LOF_PADDING),
+        .k_distances = LOF_NEW_ZEROED(env, double, (count * lof_levels(options)) + LOF_PADDING),
         .witnesses = LOF_NEW(env, int32_t, count),
         .visit = visit_members};
     return visit_members(env, &found->hoods, true, settle, found);

@@ -16,7 +16,7 @@ LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, i
     int32_t capacity = lof_next_tightening(lof_next_tightening(needed)) + LOF_LEAF;
     size_t stride = (size_t) capacity + OVERRUN;
     LofGroup *group = LOF_NEW(env, LofGroup, 1);
-    float *floats = LOF_NEW_SCATTERED(env, float, dims *(2 * LOF_LEAF + size) + stride * size);
+    float *floats = LOF_NEW_SCATTERED(env, float, (dims * (2 * LOF_LEAF + size)) + stride * size);
     int32_t *ids = LOF_NEW_SCATTERED(env, int32_t, stride * size);
     if (!lof_ok(env))
         return NULL;

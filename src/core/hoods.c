@@ -6,6 +6,7 @@
 #include "parallel.h"
 #include "stored_hood.h"
 
+#define ALL_QUERIES (-1)
 #define MIN_CHUNK 4096
 #define MAX_CHUNK (64 << 20)
 
@@ -206,19 +207,21 @@ static void present_searched(LofSink *sink, int worker, int32_t query, LofList *
     present(visit, worker, query, &entries);
 }
 
-static bool visit_range(Visit *visit, int32_t begin, int32_t end)
+static bool visit_queries(Visit *visit, int32_t only)
 {
     LofEnv *env = visit->env;
     const LofHoods *hoods = visit->hoods;
+    int32_t begin = only == ALL_QUERIES ? 0 : only;
+    int32_t end = only == ALL_QUERIES ? hoods->source->query_count : only + 1;
     visit->sink.take = present_searched;
     visit->desks = LOF_NEW_ZEROED(env, Desk, env->host.threads);
     if (!lof_ok(env))
         return false;
     double query_cost = 20 + hoods->options.k_max * (1.5 + 0.1 * lof_levels(&hoods->options));
-    if (end - begin == 1)
-        present_stored(visit, 0, begin, end);
-    else
+    if (only == ALL_QUERIES)
         lof_parallel(env, end, query_cost, present_stored, visit);
+    else
+        present_stored(visit, 0, begin, end);
 
     int32_t most = LOF_MIN(hoods->unstored, end - begin);
     int32_t *unstored = most > 0 ? LOF_NEW(env, int32_t, most) : NULL;
@@ -245,12 +248,12 @@ bool lof_hoods_visit(LofEnv *env, const LofHoods *hoods, bool with_distances,
         return hoods->visit(env, hoods, with_distances, visitor, context);
     Visit visit = {.env = env, .hoods = hoods, .visitor = visitor, .context = context};
     visit.with_distances = with_distances || lof_levels(&hoods->options) > 1;
-    return visit_range(&visit, 0, hoods->source->query_count);
+    return visit_queries(&visit, ALL_QUERIES);
 }
 
 bool lof_hoods_visit_one(LofEnv *env, const LofHoods *hoods, int32_t query, LofHoodVisitor visitor,
                          void *context)
 {
     Visit visit = {.env = env, .hoods = hoods, .with_distances = true, visitor, context};
-    return visit_range(&visit, query, query + 1);
+    return visit_queries(&visit, query);
 }

@@ -72,7 +72,7 @@ static double *renumber(LofEnv *env, const LofAnalysis *analysis, const double *
 {
     size_t levels = lof_levels(&analysis->options);
     size_t count = analysis->rows.count;
-    double *values = stored ? LOF_NEW(env, double, count *levels + LOF_PADDING) : NULL;
+    double *values = stored ? LOF_NEW(env, double, (count * levels) + LOF_PADDING) : NULL;
     if (!values)
         return NULL;
     int64_t spent = 0;

@@ -229,7 +229,7 @@ bool lof_moment_begin(LofEnv *env, LofMoment *moment, LofTracker *tracker, const
                           .places = LOF_NEW(env, int32_t, ids),
                           .weights = LOF_NEW(env, int32_t, ids),
                           .newest = tracker->point_of_row[window->count - 1],
-                          .k_distances = LOF_NEW(env, double, ids *levels + LOF_PADDING),
+                          .k_distances = LOF_NEW(env, double, (ids * levels) + LOF_PADDING),
                           .is_settled = LOF_NEW(env, bool, ids)};
     const double *values = lof_space_fit(env, &moment->space, window, status, &tracker->options);
     if (!values)

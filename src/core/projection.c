@@ -115,7 +115,7 @@ bool lof_project(LofEnv *env, const LofRows *rows, int32_t fitted, LofScale scal
 {
     size_t dims = rows->dims;
     Cloud scaled = {LOF_NEW(env, double, dims * rows->count), rows->count, rows->dims};
-    Cloud tamed = {LOF_NEW_SCATTERED(env, double, dims *fitted), fitted, rows->dims};
+    Cloud tamed = {LOF_NEW_SCATTERED(env, double, (dims * fitted)), fitted, rows->dims};
     double *axis = LOF_NEW(env, double, 2 * dims);
     double *coordinates = LOF_NEW(env, double, 2 * (size_t) rows->count);
     if (!lof_ok(env) || !scale_rows(env, rows, fitted, scale, &scaled))

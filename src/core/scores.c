@@ -147,7 +147,7 @@ bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
         .levels = levels > 1 ? LOF_NEW(env, int32_t, count) : NULL,
         .neighbors = LOF_NEW(env, int32_t, count),
         .fitted.k_distances = hoods->k_distances,
-        .fitted.models = is_local ? LOF_NEW(env, double, count *levels + LOF_PADDING) : NULL,
+        .fitted.models = is_local ? LOF_NEW(env, double, (count * levels) + LOF_PADDING) : NULL,
         .fitted.unit =
             reference ? reference->unit : choose_unit(hoods->k_distances, count, levels)};
     Scorer scorer = {env,     scores,

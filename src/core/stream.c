@@ -78,7 +78,7 @@ static bool score_loop(RowScorer *scorer)
 {
     LofMoment *moment = &scorer->moment;
     size_t levels = scorer->levels;
-    double *deviations = LOF_NEW_ZEROED(moment->env, double, moment->points.count *levels);
+    double *deviations = LOF_NEW_ZEROED(moment->env, double, (moment->points.count * levels));
     if (!deviations || !find_all_sizes(scorer, moment->places, moment->place_count))
         return false;
     for (int32_t i = 0; i < moment->place_count; i++) {
@@ -101,7 +101,7 @@ static double score_newest(LofEnv *env, LofStream *stream, const LofRows *window
 {
     RowScorer scorer = {.options = &stream->options, .levels = lof_levels(&stream->options)};
     scorer.models =
-        LOF_NEW(env, double, stream->tracker->points.count *scorer.levels + LOF_PADDING);
+        LOF_NEW(env, double, (stream->tracker->points.count * scorer.levels) + LOF_PADDING);
     scorer.scratch = LOF_NEW(env, double, scorer.levels + LOF_PADDING);
     if (!lof_moment_begin(env, &scorer.moment, stream->tracker, window, status) ||
         scorer.moment.newest < 0 || lof_count_rows(status, window->count, &stream->options).too_few)

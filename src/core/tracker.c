@@ -15,7 +15,7 @@ LofTracker *lof_tracker_create(LofEnv *env, const LofRows *window, const LofOpti
     int32_t width = tracker->space.geometry.width;
     tracker->options = *options;
     tracker->dims = window->dims;
-    tracker->values = LOF_NEW(env, double, (size_t) capacity *width);
+    tracker->values = LOF_NEW(env, double, ((size_t) capacity * width));
     tracker->points = (LofPoints){.values = tracker->values, .count = capacity, .width = width};
     tracker->ids = LOF_NEW(env, int32_t, capacity);
     tracker->weights = LOF_NEW_ZEROED(env, int32_t, capacity);

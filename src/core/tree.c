@@ -248,7 +248,7 @@ static bool finish(Builder *builder, int32_t count)
     tree->boxes = LOF_NEW(env, double, (size_t) tree->node_count * 2 * dims);
     tree->points = (LofPoints){builder->values, tree->rows, count, width};
     if (width <= MAX_GATHERED_WIDTH) {
-        tree->gathered = LOF_NEW(env, double, (size_t) count *width);
+        tree->gathered = LOF_NEW(env, double, ((size_t) count * width));
         tree->points = (LofPoints){tree->gathered, NULL, count, width};
     }
     if (!lof_ok(env))

@@ -113,8 +113,8 @@ static bool factorise(LofEnv *env, const double *matrix, int32_t max_rank, Facto
 {
     size_t dims = factors->dims;
     double *unexplained = LOF_NEW(env, double, dims);
-    factors->loadings = LOF_NEW(env, double, max_rank *dims);
-    factors->formulas = LOF_NEW(env, double, max_rank *dims);
+    factors->loadings = LOF_NEW(env, double, (max_rank * dims));
+    factors->formulas = LOF_NEW(env, double, (max_rank * dims));
     factors->settled = LOF_NEW(env, bool, dims);
     if (!lof_ok(env))
         return false;

@@ -21,7 +21,7 @@ static Case any_case(Random *random, int count)
     int rounds = random_int(random, 1, 6);
     Input input =
         plain_input(random, shape_named("integers"), count, dims, random_int(random, 1, 5));
-    bool *marks = NEW(bool, (size_t) rounds *dims);
+    bool *marks = NEW(bool, ((size_t) rounds * dims));
 
     input.options.method = method;
     input.options.duplicates = duplicates;

@@ -56,7 +56,7 @@ static void equals_the_batch_with_each_pair_once(Random *random)
     Input input = euclidean_input(random, count);
     Meter meter = meter_for(&input.table, count);
 
-    meter.calls = NEW(int, (size_t) count *count);
+    meter.calls = NEW(int, ((size_t) count * count));
     check_scores(&input.options, custom_scores(&meter, &input.options, NULL),
                  core_scores(&input, DEFAULT_SETUP), count);
     for (int pair = 0; pair < count * count; pair++)

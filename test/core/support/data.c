@@ -14,7 +14,7 @@
 
 Table new_table(int count, int dims)
 {
-    return (Table){NEW(double, (size_t) count *dims), count, dims};
+    return (Table){NEW(double, ((size_t) count * dims)), count, dims};
 }
 
 void copy_row(const Table *to, int to_row, const Table *from, int from_row)

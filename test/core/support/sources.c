@@ -57,7 +57,7 @@ double euclidean_distance(const Table *table, int a, int b)
 
 Adjacency new_adjacency(int count)
 {
-    Adjacency adjacency = {count, NEW(double, (size_t) count *count)};
+    Adjacency adjacency = {count, NEW(double, ((size_t) count * count))};
 
     for (int i = 0; i < count * count; i++)
         adjacency.distances[i] = NAN;
