@@ -4,7 +4,6 @@ EXTVERSION := $(shell sed -n "s/^default_version *= *'\(.*\)'/\1/p" lof.control)
 MODULE_big = lof
 CORE_OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/core/*.c)))
 OBJS = $(CORE_OBJS) $(patsubst %.c,%.o,$(sort $(wildcard src/pg/*.c)))
-DATA_built = sql/lof--$(EXTVERSION).sql
 EXTRA_CLEAN = $(OBJS:.o=.d) build test/core/build
 
 REGRESS = $(filter-out lof--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
@@ -21,7 +20,7 @@ override with_llvm = no
 
 # `make bench DATA=folder` names data sets, which PGXS would take for files to install.
 DATA_FOLDER := $(if $(filter command line,$(origin DATA)),$(DATA))
-override DATA =
+override DATA = $(wildcard sql/lof--*.sql)
 
 PG_CONFIG ?= pg_config
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
@@ -34,9 +33,6 @@ endif
 
 $(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -fstrict-aliasing -Wno-vla
 src/pg/collect.o: override CFLAGS += -O3
-
-$(DATA_built): $(sort $(wildcard sql/install/*.sql)) sql/install
-	cat $(filter %.sql,$^) >$@
 
 # Progress notices would make the output depend on the machine's speed.
 installcheck: export PGOPTIONS += -c lof.progress=off

@@ -1,2 +1,0 @@
-\echo Use "CREATE EXTENSION lof" to load this file. \quit
-
