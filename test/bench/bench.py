@@ -55,7 +55,10 @@ class Bench:
         scores = verify.checked_scores(self.database, workload)
         share = verify.agreement(scores, self.best_peer(workload).scores)
         if share < 0.99 and not workload.ties:
-            raise verify.WrongScore(f"{workload.name}: the fastest peer agrees on only {share:.1%}")
+            # faiss picks some wrong neighbours in float32, so a float64 peer decides.
+            exact = verify.agreement(scores, peers.run("scikit-learn", workload).scores)
+            if exact < 0.99:
+                raise verify.WrongScore(f"{workload.name}: scikit-learn agrees on {exact:.1%}")
         return share
 
 
