@@ -49,11 +49,11 @@ LOF_INLINE float largest_lane(Floats vector)
 {
     UNROLLED
     for (int half = FLOATS / 2; half > 0; half /= 2) {
-        Floats other = vector;
+        float others[FLOATS];
         UNROLLED
         for (int lane = 0; lane < FLOATS; lane++)
-            other[lane] = vector[lane ^ half];
-        vector = max_floats(other, vector);
+            others[lane] = vector[lane ^ half];
+        vector = max_floats(load_floats(others), vector);
     }
     return vector[0];
 }
