@@ -54,9 +54,10 @@ static void *take_space(Keeper *keeper, Shelf *shelf, size_t bytes)
 /* A source may bring far more candidates than are needed, and selecting is quicker than sorting. */
 static bool sort_nearest(LofEnv *env, const LofHoods *hoods, LofList *candidates)
 {
-    int32_t k = hoods->options.k_max;
-    bool is_long = candidates->count / 4 > k && candidates->count > 1024;
-    return (!is_long || lof_list_keep_nearest(env, candidates, k)) &&
+    /* A newcomer may sit on a point, which is then not among the k that are apart from it. */
+    int32_t wanted = hoods->options.k_max + !hoods->source->queries_are_points;
+    bool is_long = candidates->count / 4 > wanted && candidates->count > 1024;
+    return (!is_long || lof_list_keep_nearest(env, candidates, wanted)) &&
            lof_list_sort(env, candidates);
 }
 

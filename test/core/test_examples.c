@@ -168,6 +168,24 @@ static void new_rows(void)
     CHECK_FIELD(details, copies, 3, 0, 1);
 }
 
+/* The far rows are too alike for the filter, so the new row's candidates are many. */
+static void a_new_row_on_a_known_place_still_reaches_k_others(void)
+{
+    enum {
+        ROWS = 1300
+    };
+    Input input = {.table = {NEW(double, ROWS), ROWS, 1},
+                   .newcomers = TABLE(1, 0),
+                   .options = plain_options(2)};
+    const LofDetail *details;
+
+    for (int row = 0; row < ROWS; row++)
+        input.table.values[row] = row < 2 ? row : 0x1p20 + (row - 2) * 0x1p-12;
+    input.options.duplicates = LOF_DUPLICATES_DISTINCT;
+    details = details_of(&input);
+    CHECK_FIELD(details, k_distance, 0x1p20);
+}
+
 static void distances_on_the_globe(void)
 {
     const double degree = 6371008.8 * M_PI / 180;
@@ -213,6 +231,7 @@ int main(void)
     TEST(contamination_flags_ties_but_no_sure_inlier);
     TEST(details_come_from_the_lowest_best_k);
     TEST(new_rows);
+    TEST(a_new_row_on_a_known_place_still_reaches_k_others);
     TEST(distances_on_the_globe);
     TEST(a_score_that_overflows_saturates);
     TEST(no_rows_or_no_values);
