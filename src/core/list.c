@@ -87,8 +87,8 @@ static bool merge(LofEnv *env, LofList *list, int64_t begin, int64_t middle, int
     int64_t count = middle - begin;
     if (!lof_list_reserve(env, first, count))
         return false;
-    memcpy(first->distances, distances + begin, count * sizeof *distances);
-    memcpy(first->ids, ids + begin, count * sizeof *ids);
+    lof_list_copy(&(LofList){.ids = ids + begin, .distances = distances + begin}, (int32_t) count,
+                  *first);
 
     int64_t spent = 0;
     for (int64_t left = 0, right = middle, to = begin; left < count; to++) {

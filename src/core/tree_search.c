@@ -10,7 +10,6 @@
 
 #define FEWEST_FOR_A_FRAME 3
 #define MAX_PROBES 32
-#define MEASURED_AT_ONCE 4096
 
 typedef struct Searcher {
     _Alignas(64) LofGroup *group;
@@ -67,20 +66,10 @@ static bool deliver(TreeJob *job, int worker, int32_t query, const int32_t *ids,
     if (count > list->capacity && !lof_list_reserve(job->env, list, count))
         return false;
     int32_t self = job->search->source.queries_are_points ? query : -1;
-    int32_t *others = list->ids;
-    list->count = 0;
-    for (int32_t i = 0; i < count;) {
-        int32_t first = list->count;
-        int32_t kept = first;
-        for (int32_t end = i + LOF_MIN(count - i, MEASURED_AT_ONCE); i < end; i++) {
-            others[kept] = ids[i];
-            kept += ids[i] != self;
-        }
-        list->count = kept;
-        lof_search_measure(job->search, job->env, query, list, first);
-        if (count > LOF_LEAF && !lof_checkpoint(job->env))
-            return false;
-    }
+    lof_list_all_but(list, ids, count, self);
+    lof_search_measure(job->search, job->env, query, list, 0);
+    if (count > LOF_LEAF ? !lof_checkpoint(job->env) : !lof_ok(job->env))
+        return false;
     job->sink->take(job->sink, worker, query, list);
     return lof_ok(job->env);
 }
