@@ -9,6 +9,27 @@
 /* A frame serves a query while its error is below this share of the neighbours' distance. */
 #define TOLERATED_ERROR (1.0F / 64)
 
+/* Beyond these, ranking is slower than collecting, or too long between checkpoints. */
+#define MOST_RANKED 256
+#define WIDEST_RANKED 128
+
+#define ROOM_FOR_TIES (4 * LOF_RANK_STEP)
+
+static LofRanks create_ranks(LofEnv *env, const LofTree *tree, int32_t needed, int size)
+{
+    const LofGeometry *geometry = tree->geometry;
+    if (needed > MOST_RANKED || geometry->dims > WIDEST_RANKED || geometry->norm == LOF_NORM_P ||
+        size < LOF_RANK_STEP)
+        return (LofRanks){0};
+    LofRanks ranks = {.depth = (needed / LOF_RANK_STEP + 1) * LOF_RANK_STEP,
+                      .room = LOF_MIN(tree->leaf_count, LOF_RANK_TAGS / LOF_LEAF) * LOF_LEAF};
+    ranks.max_depth = ranks.depth + ROOM_FOR_TIES;
+    size_t keys = (size_t) ranks.max_depth * LOF_LEAF;
+    ranks.best = LOF_NEW(env, int32_t, keys + (size_t) ranks.room * LOF_LANE_VECTORS);
+    ranks.ids = ranks.best ? ranks.best + keys : NULL;
+    return ranks;
+}
+
 LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, int size)
 {
     const LofGeometry *geometry = index->tree->geometry;
@@ -18,6 +39,7 @@ LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, i
     LofGroup *group = LOF_NEW(env, LofGroup, 1);
     float *floats = LOF_NEW_SCATTERED(env, float, (dims * (2 * LOF_LEAF + size)) + stride * size);
     int32_t *ids = LOF_NEW_SCATTERED(env, int32_t, stride * size);
+    LofRanks ranks = create_ranks(env, index->tree, needed, size);
     if (!lof_ok(env))
         return NULL;
 
@@ -29,7 +51,8 @@ LofGroup *lof_group_create(LofEnv *env, const LofIndex *index, int32_t needed, i
                         .budget = INT64_MAX,
                         .scan_cost = 4 + axis_cost * geometry->dims,
                         .columns = floats,
-                        .shared_ids = ids};
+                        .shared_ids = ids,
+                        .ranks = ranks};
     group->block = group->columns + dims * LOF_LEAF;
     group->rows = group->block + dims * LOF_LEAF;
     group->shared_keys = group->rows + dims * size;
@@ -54,6 +77,7 @@ void lof_group_free(LofGroup *group)
     }
     lof_free(group->env, group->columns);
     lof_free(group->env, group->shared_ids);
+    lof_free(group->env, group->ranks.best);
     lof_free(group->env, group);
 }
 
@@ -83,7 +107,8 @@ void lof_group_make_room(LofGroup *group, int number)
 {
     LofLane *lane = &group->lanes[number];
     float distance = group->filter.squares ? sqrtf(lane->threshold) : lane->threshold;
-    bool is_served = lane->error <= distance * TOLERATED_ERROR && group->bounds[number] < FLT_MAX;
+    bool is_served =
+        group->errors[number] <= distance * TOLERATED_ERROR && group->bounds[number] < FLT_MAX;
     if (!is_served || !grow(group->env, lane))
         group->live &= ~(UINT64_C(1) << number);
 }
@@ -105,9 +130,9 @@ uint64_t lof_group_search(LofGroup *group, const LofFrame *frame, const double *
         lane->count = 0;
         lane->limit = group->needed;
         lane->threshold = FLT_MAX;
-        lane->error = lof_frame_error(frame, row);
+        group->errors[number] = lof_frame_error(frame, row);
         group->bounds[number] = FLT_MAX;
-        group->live |= (uint64_t) (lane->error <= FLT_MAX) << number;
+        group->live |= (uint64_t) (group->errors[number] <= FLT_MAX) << number;
     }
     if (group->live)
         group->env->kernel->walk(group);

@@ -12,9 +12,22 @@ typedef struct LofLane {
     int32_t limit;    /* the count at which to tighten the threshold */
     int32_t capacity; /* the highest limit that there is room for */
     float threshold;  /* enough keys are within it; FLT_MAX until that is known */
-    float error;
-    bool has_grown; /* its arrays are then its own */
+    bool has_grown;   /* its arrays are then its own */
 } LofLane;
+
+#define LOF_RANK_STEP 8                 /* keys that are ranked at once */
+#define LOF_RANK_TAGS 2048              /* the most points that a vector of lanes can rank */
+#define LOF_LANE_VECTORS (LOF_LEAF / 4) /* for the narrowest vectors */
+
+/* The state of kernel/rank.h. Its arrays have a part for each vector of lanes. */
+typedef struct LofRanks {
+    int32_t depth;     /* keys kept for each lane; 0 if the group does not rank */
+    int32_t max_depth; /* ties may call for more */
+    int32_t room;      /* tags in a part of `ids` */
+    int32_t *best;
+    int32_t *ids;
+    int32_t tags[LOF_LANE_VECTORS]; /* taken so far */
+} LofRanks;
 
 typedef struct LofGroup {
     LofEnv *env;
@@ -35,7 +48,10 @@ typedef struct LofGroup {
     float *block;   /* a leaf, or two boxes, in a frame other than the index's */
     float *shared_keys;
     int32_t *shared_ids;
+    bool is_ranking;
+    LofRanks ranks;
     _Alignas(64) float bounds[LOF_LEAF];
+    float errors[LOF_LEAF]; /* of the frame, for each lane's query */
     LofLane lanes[LOF_LEAF];
 } LofGroup;
 

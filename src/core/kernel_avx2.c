@@ -25,6 +25,16 @@ LOF_INLINE Floats min_floats(Floats a, Floats b)
     return _mm256_min_ps(a, b);
 }
 
+LOF_INLINE Ints max_ints(Ints a, Ints b)
+{
+    return (Ints) _mm256_max_epi32((__m256i) a, (__m256i) b);
+}
+
+LOF_INLINE Ints min_ints(Ints a, Ints b)
+{
+    return (Ints) _mm256_min_epi32((__m256i) a, (__m256i) b);
+}
+
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 {
     return _mm256_max_pd(a, b);
@@ -33,6 +43,14 @@ LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 LOF_INLINE Doubles sqrt_doubles(Doubles a)
 {
     return _mm256_sqrt_pd(a);
+}
+
+LOF_INLINE void load_two_axes(const double *const *points, size_t j, Doubles axes[2])
+{
+    __m256d even = _mm256_loadu2_m128d(points[2] + j, points[0] + j);
+    __m256d odd = _mm256_loadu2_m128d(points[3] + j, points[1] + j);
+    axes[0] = _mm256_unpacklo_pd(even, odd);
+    axes[1] = _mm256_unpackhi_pd(even, odd);
 }
 
 LOF_INLINE Floats multiply_add(Floats a, Floats b, Floats c)

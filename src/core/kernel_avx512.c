@@ -30,6 +30,16 @@ LOF_INLINE Floats min_floats(Floats a, Floats b)
     return _mm512_min_ps(a, b);
 }
 
+LOF_INLINE Ints max_ints(Ints a, Ints b)
+{
+    return (Ints) _mm512_max_epi32((__m512i) a, (__m512i) b);
+}
+
+LOF_INLINE Ints min_ints(Ints a, Ints b)
+{
+    return (Ints) _mm512_min_epi32((__m512i) a, (__m512i) b);
+}
+
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 {
     return _mm512_max_pd(a, b);
@@ -38,6 +48,21 @@ LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 LOF_INLINE Doubles sqrt_doubles(Doubles a)
 {
     return _mm512_sqrt_pd(a);
+}
+
+LOF_INLINE __m512d load_alternate_pairs(const double *const *points, size_t j)
+{
+    __m256d low = _mm256_loadu2_m128d(points[2] + j, points[0] + j);
+    __m256d high = _mm256_loadu2_m128d(points[6] + j, points[4] + j);
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
+}
+
+LOF_INLINE void load_two_axes(const double *const *points, size_t j, Doubles axes[2])
+{
+    __m512d even = load_alternate_pairs(points, j);
+    __m512d odd = load_alternate_pairs(points + 1, j);
+    axes[0] = _mm512_unpacklo_pd(even, odd);
+    axes[1] = _mm512_unpackhi_pd(even, odd);
 }
 
 LOF_INLINE Floats multiply_add(Floats a, Floats b, Floats c)

@@ -26,6 +26,16 @@ LOF_INLINE Floats min_floats(Floats a, Floats b)
     return -max_floats(-a, -b);
 }
 
+LOF_INLINE Ints max_ints(Ints a, Ints b)
+{
+    return b ^ ((a ^ b) & (a > b));
+}
+
+LOF_INLINE Ints min_ints(Ints a, Ints b)
+{
+    return a ^ ((a ^ b) & (a > b));
+}
+
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 {
     return (Doubles){LOF_MAX(a[0], b[0]), LOF_MAX(a[1], b[1])};
@@ -34,6 +44,13 @@ LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 LOF_INLINE Doubles sqrt_doubles(Doubles a)
 {
     return (Doubles){sqrt(a[0]), sqrt(a[1])};
+}
+
+/* Coordinates j and j + 1 of each lane's point. */
+LOF_INLINE void load_two_axes(const double *const *points, size_t j, Doubles axes[2])
+{
+    axes[0] = (Doubles){points[0][j], points[1][j]};
+    axes[1] = (Doubles){points[0][j + 1], points[1][j + 1]};
 }
 
 /* a * b + c, rounded once or twice. */

@@ -5,7 +5,7 @@
 #ifndef LOF_KERNEL_KEYS_H
 #define LOF_KERNEL_KEYS_H
 
-#include "core/tree.h"
+#include "core/group.h"
 
 enum {
     LEAF_VECTORS = LOF_LEAF / FLOATS
@@ -104,6 +104,25 @@ LOF_INLINE void block_keys(LofNorm norm, float p, int32_t dims, const float *blo
             keys[t][v] = p_norms(keys[t][v], p, dims, block + v * FLOATS, targets.low[t],
                                  targets.high[t], is_box);
     }
+}
+
+/* Takes up to TARGETS lanes off a mask, and counts them. Any places left over repeat the first. */
+LOF_INLINE int next_lanes_keys(LofNorm norm, int32_t dims, const LofGroup *group,
+                               const float *block, uint64_t *lanes, int numbers[TARGETS],
+                               TargetKeys keys)
+{
+    Targets targets = {0};
+    uint64_t first = *lanes;
+    int taken = 0;
+    UNROLLED
+    for (int t = 0; t < TARGETS; t++) {
+        taken += *lanes != 0;
+        numbers[t] = __builtin_ctzll(*lanes ? *lanes : first);
+        *lanes &= *lanes - 1;
+        targets.low[t] = group->rows + (size_t) numbers[t] * dims;
+    }
+    block_keys(norm, group->filter.p, dims, block, targets, false, keys);
+    return taken;
 }
 
 #endif

@@ -20,20 +20,35 @@ LOF_INLINE Doubles add_gaps(LofNorm norm, Doubles sums, Doubles a, Doubles b, Do
     return norm == LOF_NORM_1 ? sums + abs_doubles(gaps) : max_doubles(abs_doubles(gaps), sums);
 }
 
-LOF_INLINE void narrow_sums(LofNorm norm, int32_t dims, const double *weights, const double *query,
-                            LofPoints points, const int32_t *ids, int32_t count,
-                            double *restrict sums)
+/* One point to a lane, with the first repeated if there are too few. */
+LOF_INLINE Doubles narrow_sums(LofNorm norm, int32_t dims, const double *weights,
+                               const double *query, LofPoints points, const int32_t *ids,
+                               int32_t count)
 {
-    for (int32_t i = 0; i < count; i++) {
-        const double *point = lof_point(&points, ids[i]);
-        double sum = 0;
-        for (int32_t j = 0; j < dims; j++) {
-            double gap = (query[j] - point[j]) * weights[j];
-            double term = norm == LOF_NORM_2 ? gap * gap : fabs(gap);
-            sum = norm == LOF_NORM_MAX ? LOF_MAX(term, sum) : j == 0 ? term : sum + term;
-        }
-        sums[i] = sum;
+    const double *chosen[DOUBLES];
+    UNROLLED
+    for (int lane = 0; lane < DOUBLES; lane++)
+        chosen[lane] = lof_point(&points, ids[lane < count ? lane : 0]);
+    Doubles sums = {0};
+    Doubles axes[2] = {0};
+    int32_t j = 0;
+    for (; j + 2 <= dims; j += 2) {
+        load_two_axes(chosen, j, axes);
+        UNROLLED
+        for (int i = 0; i < 2; i++)
+            sums = add_gaps(norm, sums, all_doubles(query[j + i]), axes[i],
+                            all_doubles(weights[j + i]));
     }
+    if (j == dims)
+        return sums;
+    if (j > 0) {
+        load_two_axes(chosen, j - 1, axes);
+    } else {
+        UNROLLED
+        for (int lane = 0; lane < DOUBLES; lane++)
+            axes[1][lane] = chosen[lane][0];
+    }
+    return add_gaps(norm, sums, all_doubles(query[j]), axes[1], all_doubles(weights[j]));
 }
 
 /*
@@ -76,19 +91,14 @@ LOF_INLINE double wide_sum(LofNorm norm, size_t whole, int32_t dims, const doubl
     return largest;
 }
 
-LOF_INLINE void find_sums(LofNorm norm, const LofGeometry *geometry, const double *query,
+LOF_INLINE void wide_sums(LofNorm norm, const LofGeometry *geometry, const double *query,
                           LofPoints points, const int32_t *ids, int32_t count,
                           double *restrict sums)
 {
     const double *weights = geometry->weights;
     int32_t dims = geometry->dims;
-    if (dims == 2) {
-        narrow_sums(norm, 2, weights, query, points, ids, count, sums);
-    } else if (dims == 3) {
-        narrow_sums(norm, 3, weights, query, points, ids, count, sums);
-    } else if (dims < SUM_LANES) {
-        narrow_sums(norm, dims, weights, query, points, ids, count, sums);
-    } else if (dims < 2 * SUM_LANES) {
+    store_doubles(sums + count - count % DOUBLES, all_doubles(1));
+    if (dims < 2 * SUM_LANES) {
         for (int32_t i = 0; i < count; i++)
             sums[i] =
                 wide_sum(norm, SUM_LANES, dims, weights, query, lof_point(&points, ids[i]), NULL);
@@ -99,26 +109,51 @@ LOF_INLINE void find_sums(LofNorm norm, const LofGeometry *geometry, const doubl
     }
 }
 
+static void redo_unsafe(const LofGeometry *geometry, const double *query, const LofPoints *points,
+                        const int32_t *ids, int32_t count, double *norms)
+{
+    double least = geometry->norm == LOF_NORM_2 ? LEAST_SAFE_NORM : DBL_MIN;
+    for (int32_t i = 0; i < count; i++) {
+        if (!(norms[i] >= least && norms[i] <= DBL_MAX))
+            norms[i] = lof_careful_norm(geometry, query, lof_point(points, ids[i]));
+    }
+}
+
+/* Returns whether all are safe. `narrow_dims` is 0 if `norms` holds the sums already. */
+LOF_INLINE bool finish_norms(LofNorm norm, int32_t narrow_dims, const LofGeometry *geometry,
+                             const double *query, LofPoints points, const int32_t *ids,
+                             int32_t count, double *restrict norms)
+{
+    /* With room for rounding, so that no norm escapes redo_unsafe() for the company that it has. */
+    double least = norm == LOF_NORM_2 ? 2 * LEAST_SAFE_NORM * LEAST_SAFE_NORM : DBL_MIN;
+    Longs is_safe = all_longs(-1);
+    for (int32_t i = 0; i < count; i += DOUBLES) {
+        Doubles sums = narrow_dims ? narrow_sums(norm, narrow_dims, geometry->weights, query,
+                                                 points, ids + i, count - i)
+                                   : load_doubles(norms + i);
+        store_doubles(norms + i, norm == LOF_NORM_2 ? sqrt_doubles(sums) : sums);
+        is_safe &= (Longs) (sums >= least) & (Longs) (sums <= DBL_MAX);
+    }
+    return !bits_at_most((Floats) is_safe, all_floats(0)); /* all ones is a NaN */
+}
+
 LOF_INLINE void norms_of(LofNorm norm, const LofGeometry *geometry, const double *query,
                          const LofPoints *points, const int32_t *ids, int32_t count,
                          double *restrict norms)
 {
-    store_doubles(norms + count - count % DOUBLES, all_doubles(1));
-    find_sums(norm, geometry, query, *points, ids, count, norms);
-    double least = norm == LOF_NORM_2 ? LEAST_SAFE_NORM : DBL_MIN;
-    Longs is_safe = all_longs(-1);
-    for (int32_t i = 0; i < count; i += DOUBLES) {
-        Doubles found = load_doubles(norms + i);
-        if (norm == LOF_NORM_2)
-            found = sqrt_doubles(found);
-        store_doubles(norms + i, found);
-        is_safe &= (Longs) (found >= least) & (Longs) (found <= DBL_MAX);
+    int32_t dims = geometry->dims;
+    bool all_safe;
+    if (dims == 2 && points->width == 2 && !points->slots) {
+        LofPoints pairs = {points->values, NULL, points->count, 2};
+        all_safe = finish_norms(norm, 2, geometry, query, pairs, ids, count, norms);
+    } else if (dims < SUM_LANES) {
+        all_safe = finish_norms(norm, dims, geometry, query, *points, ids, count, norms);
+    } else {
+        wide_sums(norm, geometry, query, *points, ids, count, norms);
+        all_safe = finish_norms(norm, 0, geometry, query, *points, ids, count, norms);
     }
-    bool all_safe = !bits_at_most((Floats) is_safe, all_floats(0)); /* all ones is a NaN */
-    for (int32_t i = 0; !all_safe && i < count; i++) {
-        if (!(norms[i] >= least && norms[i] <= DBL_MAX))
-            norms[i] = lof_careful_norm(geometry, query, lof_point(points, ids[i]));
-    }
+    if (!all_safe)
+        redo_unsafe(geometry, query, points, ids, count, norms);
 }
 
 static void exact_norms(const LofGeometry *geometry, const double *query, const LofPoints *points,

@@ -1,5 +1,4 @@
-/* Sorts a short list by counting, for each entry, those before it: no branch depends on the data.
- */
+/* Sorts a short list, unless a search has left it in order. */
 #ifndef LOF_KERNEL_SORT_H
 #define LOF_KERNEL_SORT_H
 
@@ -8,7 +7,9 @@ enum {
     RANK_STEP = RANK_VECTORS * DOUBLES
 };
 
-static void sort_short_list(int32_t *ids, double *distances, int32_t count)
+/* Counts, for each entry, those before it: no branch depends on the data. */
+__attribute__((noinline)) static void sort_by_counting(int32_t *ids, double *distances,
+                                                       int32_t count)
 {
     /* A key is the distance with the id in its low bits, so no two are equal. */
     double keys[LOF_SHORT_LIST + RANK_STEP];
@@ -54,6 +55,15 @@ static void sort_short_list(int32_t *ids, double *distances, int32_t count)
         distances[j] = distance;
         ids[j] = id;
     }
+}
+
+static void sort_short_list(int32_t *ids, double *distances, int32_t count)
+{
+    int32_t rising = 1;
+    while (rising < count && distances[rising - 1] < distances[rising])
+        rising++;
+    if (rising < count)
+        sort_by_counting(ids, distances, count);
 }
 
 #endif

@@ -1,0 +1,123 @@
+/* Collects each lane's candidates from a leaf, in a list of its own that grows as ties need. */
+#ifndef LOF_KERNEL_COLLECT_H
+#define LOF_KERNEL_COLLECT_H
+
+#include "core/group.h"
+#include "keys.h"
+#include "threshold.h"
+
+/* Drops the candidates that the best so far rule out. */
+static void tighten(LofGroup *group, int number)
+{
+    LofLane *lane = &group->lanes[number];
+    float *keys = lane->keys;
+    int32_t *ids = lane->ids;
+    int32_t count = lane->count;
+    float high = lane->threshold < FLT_MAX ? lane->threshold : largest_key(keys, count);
+    lane->threshold = lower_threshold(keys, count, group->needed, 0, high);
+    float bound = lof_filter_bound(&group->filter, lane->threshold, group->errors[number]);
+    group->bounds[number] = bound;
+
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i += FLOATS) {
+        Floats key = load_floats(keys + i);
+        unsigned present = (1U << LOF_MIN(count - i, FLOATS)) - 1;
+        unsigned bits = bits_at_most(key, all_floats(bound)) & present;
+        kept += store_chosen(keys + kept, ids + kept, key, load_ints(ids + i), bits);
+    }
+    lane->count = kept;
+    lane->limit = lof_next_tightening(kept);
+    group->cost += count;
+    lof_pace(group->env, &group->unchecked_cost, count);
+    if (lane->limit > lane->capacity)
+        lof_group_make_room(group, number);
+}
+
+/* The keys of the lanes that found a candidate in a leaf. */
+typedef struct Hits {
+    Floats keys[LOF_LEAF + 1][LEAF_VECTORS];
+    int numbers[LOF_LEAF + 1];
+} Hits;
+
+/* Most scans find nothing, but a branch on that would often be mispredicted. */
+LOF_INLINE int find_hits(LofNorm norm, int32_t dims, const LofGroup *group, const float *block,
+                         uint64_t lanes, Hits *restrict hits)
+{
+    int count = 0;
+    while (lanes && lof_group_may_go_on(group)) {
+        int numbers[TARGETS];
+        TargetKeys keys;
+        int taken = next_lanes_keys(norm, dims, group, block, &lanes, numbers, keys);
+        UNROLLED
+        for (int t = 0; t < TARGETS; t++) {
+            Floats least = all_floats(INFINITY);
+            UNROLLED
+            for (int v = 0; v < LEAF_VECTORS; v++) {
+                hits->keys[count][v] = keys[t][v];
+                least = min_floats(keys[t][v], least);
+            }
+            hits->numbers[count] = numbers[t];
+            count +=
+                (t < taken) & (bits_at_most(least, all_floats(group->bounds[numbers[t]])) != 0);
+        }
+    }
+    return count;
+}
+
+/* Returns whether the lane is due for tightening. */
+LOF_INLINE bool add_candidates(LofLane *lane, const Floats *keys, float bound, int32_t first_id)
+{
+    float *kept_keys = lane->keys;
+    int32_t *kept_ids = lane->ids;
+    int32_t count = lane->count;
+    UNROLLED
+    for (int v = 0; v < LEAF_VECTORS; v++)
+        count += store_chosen(kept_keys + count, kept_ids + count, keys[v],
+                              lane_numbers() + (first_id + v * FLOATS),
+                              bits_at_most(keys[v], all_floats(bound)));
+    lane->count = count;
+    return count >= lane->limit;
+}
+
+/* Not inlined, so that the recursion does not carry its large frame. */
+__attribute__((noinline)) static void collect_leaf(LofGroup *group, const LofNode *node,
+                                                   uint64_t lanes)
+{
+    const LofGeometry *geometry = group->index->tree->geometry;
+    const float *block = lof_group_block(group, node);
+    int32_t dims = geometry->dims;
+    Hits hits;
+    int count;
+    if (geometry->norm == LOF_NORM_2)
+        count = find_hits(LOF_NORM_2, dims, group, block, lanes, &hits);
+    else if (geometry->norm == LOF_NORM_1)
+        count = find_hits(LOF_NORM_1, dims, group, block, lanes, &hits);
+    else if (geometry->norm == LOF_NORM_MAX)
+        count = find_hits(LOF_NORM_MAX, dims, group, block, lanes, &hits);
+    else
+        count = find_hits(LOF_NORM_P, dims, group, block, lanes, &hits);
+
+    uint64_t due = 0;
+    for (int i = 0; i < count; i++) {
+        int number = hits.numbers[i];
+        LofLane *lane = &group->lanes[number];
+        due |= (uint64_t) add_candidates(lane, hits.keys[i], group->bounds[number], node->begin)
+               << number;
+    }
+    while (due)
+        tighten(group, lof_pop_bit(&due));
+}
+
+/* Leaves each live lane with its neighbours and few others. */
+static void finish_collecting(LofGroup *group)
+{
+    for (uint64_t lanes = group->live; lanes;) {
+        int number = lof_pop_bit(&lanes);
+        const LofLane *lane = &group->lanes[number];
+        bool is_loose = lane->count > group->needed + SPARE_KEYS || lane->threshold == FLT_MAX;
+        if (is_loose && lane->count >= group->needed)
+            tighten(group, number);
+    }
+}
+
+#endif
