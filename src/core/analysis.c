@@ -56,8 +56,8 @@ static bool score_rows(LofEnv *env, LofAnalysis *analysis)
                               is_own ? NULL : &reference->scores.fitted);
 }
 
-static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *options,
-                            const LofAnalysis *reference)
+static LofAnalysis *run_pipeline(LofEnv *env, const LofRows *rows, const LofOptions *options,
+                                 const LofAnalysis *reference)
 {
     lof_begin_phase(env, "preparing rows");
     LofAnalysis *analysis = LOF_NEW(env, LofAnalysis, 1);
@@ -69,6 +69,16 @@ static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *
                               .status = status,
                               .reference = reference ? reference : analysis};
     return !has_rows_to_score(analysis) || score_rows(env, analysis) ? analysis : NULL;
+}
+
+static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *options,
+                            const LofAnalysis *reference)
+{
+    LofCrew crew;
+    lof_crew_open(env, &crew);
+    LofAnalysis *analysis = run_pipeline(env, rows, options, reference);
+    lof_crew_close(env, &crew);
+    return analysis;
 }
 
 LofAnalysis *lof_analyse(LofEnv *env, const LofRows *rows, const LofOptions *options)

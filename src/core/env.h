@@ -63,7 +63,7 @@ typedef struct LofEnv {
     _Atomic LofStatus status;
     const char *phase;    /* what the core is doing, as in "finding neighbours" */
     double progress;      /* how much of that is done */
-    struct LofCrew *crew; /* the threads at work, if any */
+    struct LofCrew *crew; /* the threads at hand, if any */
     struct LofBlock *blocks;
     pthread_mutex_t blocks_lock;
 } LofEnv;

@@ -1,158 +1,43 @@
 #include "parallel.h"
 
-#include <signal.h>
-#include <time.h>
-
 #include "numbers.h"
 
-#define MAX_THREADS 256
-#define BATCH_COST 50e3   /* nanoseconds of work between checkpoints */
-#define THREAD_COST 120e3 /* the least work that repays starting a thread */
-#define POLL_INTERVAL 2000000
+/* All in nanoseconds of work. */
+#define LEAST_BATCH 15e3
+#define MOST_BATCH 500e3
+#define START_COST 120e3 /* the least that repays starting a thread */
+#define WAKE_COST 15e3   /* and waking one */
 
-typedef struct LofCrew {
+typedef struct Loop {
     LofEnv *env;
     LofWork work;
     void *job;
     int64_t count;
     int64_t batch;
-    pthread_t leader;
-    _Atomic bool paused;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    int moving; /* helpers that are neither parked nor done */
-    _Atomic int done;
+    bool is_outermost;
     _Alignas(64) _Atomic int64_t next;
-} LofCrew;
+} Loop;
 
-typedef struct Helper {
-    LofCrew *crew;
-    int worker;
-    pthread_t thread;
-} Helper;
-
-static void count_moving(LofCrew *crew, int change)
+static void take_batches(void *argument, int worker)
 {
-    pthread_mutex_lock(&crew->lock);
-    crew->moving += change;
-    pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->lock);
-}
-
-static void park(LofCrew *crew)
-{
-    pthread_mutex_lock(&crew->lock);
-    crew->moving--;
-    pthread_cond_broadcast(&crew->changed);
-    while (crew->paused)
-        pthread_cond_wait(&crew->changed, &crew->lock);
-    crew->moving++;
-    pthread_mutex_unlock(&crew->lock);
-}
-
-static void set_paused(LofCrew *crew, bool paused)
-{
-    pthread_mutex_lock(&crew->lock);
-    crew->paused = paused;
-    pthread_cond_broadcast(&crew->changed);
-    while (paused && crew->moving > 0)
-        pthread_cond_wait(&crew->changed, &crew->lock);
-    pthread_mutex_unlock(&crew->lock);
-}
-
-bool lof_checkpoint(LofEnv *env)
-{
-    LofCrew *crew = env->crew;
-    if (crew && !pthread_equal(pthread_self(), crew->leader)) {
-        if (crew->paused)
-            park(crew);
-    } else if (lof_ok(env) && env->host.wants_attention(env->host.self)) {
-        if (crew)
-            set_paused(crew, true);
-        if (!env->host.attend(env->host.self, env->phase, env->progress))
-            lof_fail(env, LOF_CANCELED);
-        if (crew)
-            set_paused(crew, false);
-    }
-    return lof_ok(env);
-}
-
-static void take_batches(LofCrew *crew, int worker, bool reports_progress)
-{
-    while (lof_checkpoint(crew->env)) {
-        int64_t begin = atomic_fetch_add(&crew->next, crew->batch);
-        if (begin >= crew->count)
+    Loop *loop = argument;
+    while (lof_checkpoint(loop->env)) {
+        int64_t begin = atomic_fetch_add(&loop->next, loop->batch);
+        if (begin >= loop->count)
             return;
-        if (reports_progress)
-            crew->env->progress = (double) begin / (double) crew->count;
-        crew->work(crew->job, worker, begin, LOF_MIN(begin + crew->batch, crew->count));
+        if (worker == 0 && loop->is_outermost)
+            loop->env->progress = (double) begin / (double) loop->count;
+        loop->work(loop->job, worker, begin, LOF_MIN(begin + loop->batch, loop->count));
     }
 }
 
-static void *help(void *argument)
+static int threads_for(const Loop *loop, double total_cost)
 {
-    Helper *helper = argument;
-    take_batches(helper->crew, helper->worker, false);
-    helper->crew->done++;
-    count_moving(helper->crew, -1);
-    return NULL;
-}
-
-/* Returns how many started. They inherit a full signal mask, so no handler runs on them. */
-static int start_helpers(LofCrew *crew, Helper *helpers, int wanted)
-{
-    sigset_t all;
-    sigset_t saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
-    int started = 0;
-    for (; started < wanted; started++) {
-        Helper *helper = &helpers[started];
-        *helper = (Helper){.crew = crew, .worker = started + 1};
-        count_moving(crew, 1);
-        if (pthread_create(&helper->thread, NULL, help, helper) != 0) {
-            count_moving(crew, -1);
-            break;
-        }
-    }
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    return started;
-}
-
-static void wait_a_moment(LofCrew *crew, int started)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += POLL_INTERVAL;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    pthread_mutex_lock(&crew->lock);
-    if (crew->done < started)
-        pthread_cond_timedwait(&crew->changed, &crew->lock, &until);
-    pthread_mutex_unlock(&crew->lock);
-}
-
-static void lead(LofCrew *crew, int threads)
-{
-    Helper helpers[MAX_THREADS];
-    crew->leader = pthread_self();
-    pthread_mutex_init(&crew->lock, NULL);
-    pthread_cond_init(&crew->changed, NULL);
-    crew->env->crew = crew;
-
-    int started = start_helpers(crew, helpers, threads - 1);
-    take_batches(crew, 0, true);
-    /* A helper's last batch may be long, and only this thread can hear a cancel. */
-    while (crew->done < started) {
-        wait_a_moment(crew, started);
-        lof_checkpoint(crew->env);
-    }
-    for (int i = 0; i < started; i++)
-        pthread_join(helpers[i].thread, NULL);
-
-    crew->env->crew = NULL;
-    pthread_cond_destroy(&crew->changed);
-    pthread_mutex_destroy(&crew->lock);
+    const LofEnv *env = loop->env;
+    double running = env->crew ? env->crew->started + 1 : 1;
+    double worth = LOF_MAX(total_cost / START_COST, LOF_MIN(total_cost / WAKE_COST, running));
+    worth = LOF_MIN(worth, (double) lof_divide_up(loop->count, loop->batch));
+    return (int) LOF_MIN(worth, LOF_MIN(env->host.threads, LOF_MAX_THREADS));
 }
 
 bool lof_parallel(LofEnv *env, int64_t count, double item_cost, LofWork work, void *job)
@@ -164,15 +49,21 @@ bool lof_parallel(LofEnv *env, int64_t count, double item_cost, LofWork work, vo
     }
     double total_cost = (double) count * item_cost;
     /* Long loops take longer batches, which keep each thread to its own stretch of memory. */
-    double batch_cost = LOF_CLAMP(total_cost / 256, BATCH_COST, 10 * BATCH_COST);
-    LofCrew crew = {.env = env, .work = work, .job = job, .count = count};
-    crew.batch = 1 + (int64_t) (batch_cost / LOF_MAX(item_cost, 1));
-
-    double worth = LOF_MIN(total_cost / THREAD_COST, (double) lof_divide_up(count, crew.batch));
-    int threads = (int) LOF_MIN(worth, LOF_MIN(env->host.threads, MAX_THREADS));
-    if (threads > 1 && !env->crew)
-        lead(&crew, threads);
-    else
-        take_batches(&crew, 0, !env->crew);
+    double batch_cost = LOF_CLAMP(total_cost / 256, LEAST_BATCH, MOST_BATCH);
+    Loop loop = {env,
+                 work,
+                 job,
+                 count,
+                 .batch = 1 + (int64_t) (batch_cost / LOF_MAX(item_cost, 1)),
+                 .is_outermost = !env->crew || !env->crew->is_busy};
+    int threads = loop.is_outermost ? threads_for(&loop, total_cost) : 1;
+    if (threads > 1) {
+        LofCrew own;
+        lof_crew_open(env, &own);
+        lof_crew_run(env->crew, threads, take_batches, &loop);
+        lof_crew_close(env, &own);
+    } else {
+        take_batches(&loop, 0);
+    }
     return lof_ok(env);
 }

@@ -2,7 +2,7 @@
 #ifndef LOF_PARALLEL_H
 #define LOF_PARALLEL_H
 
-#include "env.h"
+#include "crew.h"
 
 /* Handles items [begin, end). `worker` is below host.threads, and one thread's at a time. */
 typedef void (*LofWork)(void *job, int worker, int64_t begin, int64_t end);
@@ -13,9 +13,6 @@ typedef void (*LofWork)(void *job, int worker, int64_t begin, int64_t end);
  * another runs on the thread that calls it.
  */
 bool lof_parallel(LofEnv *env, int64_t count, double item_cost, LofWork work, void *job);
-
-/* Lets the host attend to interrupts. Call it on any thread, holding no lock. False means stop. */
-bool lof_checkpoint(LofEnv *env);
 
 /* A checkpoint for hot loops: it adds `cost` to `*spent`, and checks every 100 microseconds. */
 static inline bool lof_pace(LofEnv *env, int64_t *spent, int64_t cost)
