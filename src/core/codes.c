@@ -32,6 +32,8 @@ bool lof_codes_build(LofEnv *env, LofCodes *codes, const LofFrame *frame, const 
 {
     size_t padded = lof_divide_up(count, LOF_PANEL) * LOF_PANEL;
     int32_t word_count = lof_code_word_count(frame->dims, bits);
+    int run = bits == 8 ? env->kernel->byte_run : 0;
+    int32_t run_count = run ? (int32_t) lof_divide_up(word_count, run) : 1;
     *codes = (LofCodes){.bits = bits,
                         .count = count,
                         .word_count = word_count,
@@ -39,7 +41,8 @@ bool lof_codes_build(LofEnv *env, LofCodes *codes, const LofFrame *frame, const 
                         .steps = LOF_NEW(env, float, padded),
                         .squares = LOF_NEW(env, float, padded),
                         .errors = LOF_NEW(env, float, padded),
-                        .offsets = LOF_NEW(env, int32_t, padded)};
+                        .run_count = run_count,
+                        .offsets = LOF_NEW(env, int32_t, padded * run_count)};
     size_t room = (size_t) lof_code_room(frame->dims) * env->host.threads;
     CodeJob job = {env->kernel,
                    codes,

@@ -11,6 +11,12 @@
  * 2^-21 (|a|^2 + |b|^2). The root of that is below 0x1.7p-11 (|a| + |b|): the middle term, which
  * leaves room for the last few roundings. By the triangle inequality, the true distance is then
  * within error(a) + error(b) of sqrt(K).
+ *
+ * CPUs multiply unsigned bytes by signed ones, so one code gets a bias, and the other's offset
+ * takes it back. AVX2 has no 32-bit sum of such products. It adds two, which must fit in 16 bits,
+ * and those are summed modulo 2^16 over a run of words, in each half of a word. That is exact if
+ * each half of each run is at most 181 long, by Cauchy-Schwarz again. encode.h sets the step to
+ * suit.
  */
 #ifndef LOF_CODES_H
 #define LOF_CODES_H
@@ -31,12 +37,13 @@ typedef struct LofCodes {
     int32_t count;
     int32_t word_count; /* in one code */
     int32_t *words;
+    int32_t run_count;
+    int32_t *offsets; /* one for each run, laid out as the words are */
 
     /* For each point, up to a whole panel: */
     float *steps;
     float *squares; /* of the code's length; NaN if there is no code */
     float *errors;
-    int32_t *offsets; /* -128 times the sum of the integers */
 } LofCodes;
 
 typedef struct LofPanelPair {
@@ -48,9 +55,7 @@ typedef struct LofPanelPair {
     const LofCodes *columns;
     int32_t first_row;
     int32_t first_column;
-    const float *row_radii; /* from the first row on; -Infinity wants nothing */
-    const float *column_radii;
-    bool is_diagonal; /* the same points twice: mark each pair once */
+    bool is_diagonal; /* the same points twice: each pair counts once */
 } LofPanelPair;
 
 /* Codes `count` of the points, evenly spread: all of them, or a sample. */
@@ -63,17 +68,33 @@ static inline int32_t lof_code_word_count(int32_t dims, int bits)
     return (int32_t) lof_divide_up(dims, 32 / bits);
 }
 
-/* Coordinates, up to a whole number of the widest vectors. */
+/* Coordinates, up to a whole number of the widest vectors, and of runs. */
 static inline int32_t lof_code_room(int32_t dims)
 {
-    return (int32_t) lof_divide_up(dims, 16) * 16;
+    return (int32_t) lof_divide_up(dims, 32) * 32;
 }
 
-/* A point's first word. The others follow at intervals of LOF_STRIP. */
-static inline int32_t *lof_code_words(const LofCodes *codes, int32_t point)
+static inline bool lof_code_may_query(const LofCodes *codes, int32_t point)
+{
+    return codes->squares[point] <= LOF_CODE_RANGE * LOF_CODE_RANGE / 16;
+}
+
+/* Where a point's first number is, if each has `count`. The others follow at intervals of
+ * LOF_STRIP. */
+static inline size_t lof_strip_place(int32_t point, int32_t count)
 {
     uint32_t place = (uint32_t) point % LOF_STRIP;
-    return codes->words + (size_t) (point - place) * codes->word_count + place;
+    return (size_t) (point - place) * count + place;
+}
+
+static inline int32_t *lof_code_offsets(const LofCodes *codes, int32_t point)
+{
+    return codes->offsets + lof_strip_place(point, codes->run_count);
+}
+
+static inline int32_t *lof_code_words(const LofCodes *codes, int32_t point)
+{
+    return codes->words + lof_strip_place(point, codes->word_count);
 }
 
 #endif

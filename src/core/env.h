@@ -52,9 +52,10 @@ typedef struct LofHost {
     bool (*attend)(void *self, const char *phase, double fraction_done);
 
     void *self;
-    int threads;  /* the most to use, counting the caller; small jobs use one */
-    LofIsa isa;   /* the most capable one to use, if the CPU has it */
-    LofPath path; /* forced by tests and benchmarks */
+    int threads;      /* the most to use, counting the caller; small jobs use one */
+    LofIsa isa;       /* the most capable one to use, if the CPU has it */
+    LofPath path;     /* forced by tests and benchmarks */
+    bool never_ranks; /* for tests: keep candidates in lists, as large k and many points do */
 } LofHost;
 
 typedef struct LofEnv {

@@ -19,7 +19,7 @@ static LofRanks create_ranks(LofEnv *env, const LofTree *tree, int32_t needed, i
 {
     const LofGeometry *geometry = tree->geometry;
     if (needed > MOST_RANKED || geometry->dims > WIDEST_RANKED || geometry->norm == LOF_NORM_P ||
-        size < LOF_RANK_STEP)
+        size < LOF_RANK_STEP || env->host.never_ranks)
         return (LofRanks){0};
     LofRanks ranks = {.depth = (needed / LOF_RANK_STEP + 1) * LOF_RANK_STEP,
                       .room = LOF_MIN(tree->leaf_count, LOF_RANK_TAGS / LOF_LEAF) * LOF_LEAF};

@@ -15,7 +15,6 @@ typedef struct LofLane {
     bool has_grown;   /* its arrays are then its own */
 } LofLane;
 
-#define LOF_RANK_STEP 8                 /* keys that are ranked at once */
 #define LOF_RANK_TAGS 2048              /* the most points that a vector of lanes can rank */
 #define LOF_LANE_VECTORS (LOF_LEAF / 4) /* for the narrowest vectors */
 
@@ -71,9 +70,11 @@ void lof_group_make_room(LofGroup *group, int number);
 
 static inline const float *lof_group_block(const LofGroup *group, const LofNode *leaf)
 {
-    if (group->frame == &group->index->frame)
-        return lof_index_block(group->index, leaf->leaf);
-    lof_fill_block(group->index->tree, leaf, group->frame, group->block);
+    const LofIndex *index = group->index;
+    if (group->frame == &index->frame &&
+        (index->states[leaf->leaf] == LOF_BLOCK_READY || lof_index_fill_block(index, leaf)))
+        return lof_index_block(index, leaf->leaf);
+    lof_fill_block(index->tree, leaf, group->frame, group->block);
     return group->block;
 }
 

@@ -27,33 +27,39 @@ void lof_fill_boxes(const LofTree *tree, int32_t first, int32_t count, const Lof
                           boxes + corner * frame->dims, 1);
 }
 
-/* There are fewer than two nodes for each leaf, so this shares out the boxes too. */
-static void fill_blocks(void *argument, int worker, int64_t begin, int64_t end)
+bool lof_index_fill_block(const LofIndex *index, const LofNode *leaf)
+{
+    uint8_t empty = LOF_BLOCK_EMPTY;
+    if (!atomic_compare_exchange_strong(&index->states[leaf->leaf], &empty, LOF_BLOCK_FILLING))
+        return false;
+    lof_fill_block(index->tree, leaf, &index->frame, lof_index_block(index, leaf->leaf));
+    index->states[leaf->leaf] = LOF_BLOCK_READY;
+    return true;
+}
+
+static void convert_boxes(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
     const LofIndex *index = argument;
-    const LofTree *tree = index->tree;
-    int32_t first = 2 * (int32_t) begin;
-    lof_fill_boxes(tree, first, LOF_MIN(2 * (int32_t) end, tree->node_count) - first, &index->frame,
-                   lof_index_box(index, first));
-    for (int32_t leaf = (int32_t) begin; leaf < end; leaf++)
-        lof_fill_block(tree, &tree->nodes[tree->leaves[leaf]], &index->frame,
-                       lof_index_block(index, leaf));
+    lof_fill_boxes(index->tree, (int32_t) begin, (int32_t) (end - begin), &index->frame,
+                   lof_index_box(index, (int32_t) begin));
 }
 
 bool lof_index_build(LofEnv *env, LofIndex *index, const LofTree *tree)
 {
-    size_t block_size = (size_t) LOF_LEAF * tree->geometry->dims;
+    size_t dims = tree->geometry->dims;
     index->tree = tree;
-    index->blocks = LOF_NEW(env, float, block_size * tree->leaf_count);
-    index->boxes = LOF_NEW(env, float, (size_t) tree->node_count * 2 * tree->geometry->dims);
+    index->blocks = LOF_NEW(env, float, LOF_LEAF *dims * tree->leaf_count);
+    index->states = LOF_NEW_ZEROED(env, _Atomic uint8_t, tree->leaf_count);
+    index->boxes = LOF_NEW(env, float, tree->node_count * 2 * dims);
     return lof_frame_fit(env, &index->frame, tree->geometry, &tree->points) &&
-           lof_parallel(env, tree->leaf_count, (double) block_size, fill_blocks, index);
+           lof_parallel(env, tree->node_count, 2.0 * (double) dims, convert_boxes, index);
 }
 
 void lof_index_free(LofEnv *env, LofIndex *index)
 {
     lof_frame_free(env, &index->frame);
     lof_free(env, index->blocks);
+    lof_free(env, (void *) index->states);
     lof_free(env, index->boxes);
 }

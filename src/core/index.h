@@ -5,15 +5,26 @@
 #include "frame.h"
 #include "tree.h"
 
+/* A block is filled when it is first scanned, so a dense search pays for few. */
+typedef enum LofBlockState {
+    LOF_BLOCK_EMPTY,
+    LOF_BLOCK_FILLING,
+    LOF_BLOCK_READY
+} LofBlockState;
+
 typedef struct LofIndex {
     const LofTree *tree;
     LofFrame frame;
     float *blocks; /* for each leaf and axis, LOF_LEAF values */
+    _Atomic uint8_t *states;
     float *boxes;
 } LofIndex;
 
 bool lof_index_build(LofEnv *env, LofIndex *index, const LofTree *tree);
 void lof_index_free(LofEnv *env, LofIndex *index);
+
+/* Fills one of the index's own blocks, unless another thread has begun to. */
+bool lof_index_fill_block(const LofIndex *index, const LofNode *leaf);
 
 /* Writes a leaf's block in any frame. Unused places are infinitely far away. */
 void lof_fill_block(const LofTree *tree, const LofNode *leaf, const LofFrame *frame, float *block);

@@ -9,15 +9,20 @@
 #include "geometry.h"
 
 #define LOF_SHORT_LIST 128
+#define LOF_RANK_STEP 8      /* keys that a sorting network takes at once */
+#define LOF_NO_KEY INT32_MAX /* ranks after every key */
 
 struct LofCodes;
 struct LofFrame;
 struct LofGroup;
 struct LofHood;
 struct LofPanelPair;
+struct LofRankings;
 
 typedef struct LofKernel {
+    int lanes; /* floats in a vector */
     bool has_8_bit_product;
+    int byte_run; /* see codes.h; 0 if a code is one run */
 
     /* Exact norms of the differences between `query` and the listed points. */
     void (*norms)(const LofGeometry *geometry, const double *query, const LofPoints *points,
@@ -39,8 +44,12 @@ typedef struct LofKernel {
     void (*encode)(struct LofCodes *codes, int32_t point, const struct LofFrame *frame,
                    const double *coordinates, float *values, int32_t *integers);
 
-    /* Lists the pairs of two panels that may be neighbours. */
-    void (*compare_panels)(struct LofPanelPair *pair);
+    /* Lists the pairs that may be neighbours. Each point has a radius; -Infinity wants nothing. */
+    void (*mark_pairs)(struct LofPanelPair *pair, const float *row_radii,
+                       const float *column_radii);
+
+    /* Adds the pairs to the rows' rankings, and to the columns' if they are queries too. */
+    void (*rank_pairs)(struct LofPanelPair *pair, const struct LofRankings *rankings);
 
     /*
      * For each level, the sum over the neighbourhood of scale * weight * value, where `values`

@@ -11,7 +11,9 @@
 #define KERNEL lof_kernel_avx2
 #define VECTOR_BYTES 32
 #define PRODUCT_ROWS 4
-#define HAS_8_BIT_PRODUCT 0
+#define HAS_8_BIT_PRODUCT 1
+#define BYTE_BIAS 110
+#define BYTE_RUN 8
 
 #include "kernel/vectors.h"
 
@@ -38,6 +40,19 @@ LOF_INLINE Ints min_ints(Ints a, Ints b)
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 {
     return _mm256_max_pd(a, b);
+}
+
+LOF_INLINE Floats sqrt_floats(Floats a)
+{
+    return _mm256_sqrt_ps(a);
+}
+
+LOF_INLINE void interleave(Ints a, Ints b, Ints result[2])
+{
+    __m256i low = _mm256_unpacklo_epi32((__m256i) a, (__m256i) b);
+    __m256i high = _mm256_unpackhi_epi32((__m256i) a, (__m256i) b);
+    result[0] = (Ints) _mm256_permute2x128_si256(low, high, 0x20);
+    result[1] = (Ints) _mm256_permute2x128_si256(low, high, 0x31);
 }
 
 LOF_INLINE Doubles sqrt_doubles(Doubles a)
@@ -91,9 +106,24 @@ LOF_INLINE int store_chosen(float *keys, int32_t *ids, Floats key, Ints id, unsi
     return __builtin_popcount(bits);
 }
 
+/* The additions are in assembly, because GCC copies each sum to another register around them. */
 LOF_INLINE Ints add_products_16(Ints sums, Ints a, Ints b)
 {
-    return sums + (Ints) _mm256_madd_epi16((__m256i) a, (__m256i) b);
+    __m256i products = _mm256_madd_epi16((__m256i) a, (__m256i) b);
+    __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(products));
+    return sums;
+}
+
+LOF_INLINE Ints add_byte_bias(Ints bytes)
+{
+    return (Ints) _mm256_add_epi8((__m256i) bytes, _mm256_set1_epi8(BYTE_BIAS));
+}
+
+LOF_INLINE Ints add_products_8(Ints sums, Ints a, Ints b)
+{
+    __m256i products = _mm256_maddubs_epi16((__m256i) a, (__m256i) b);
+    __asm__("vpaddw %1, %0, %0" : "+x"(sums) : "x"(products));
+    return sums;
 }
 
 #include "kernel/all.h"

@@ -14,6 +14,8 @@
 #define VECTOR_BYTES 64
 #define PRODUCT_ROWS 8
 #define HAS_8_BIT_PRODUCT 1
+#define BYTE_BIAS 128
+#define BYTE_RUN 0
 
 /* GCC would rather load a vector for each use than keep it in a register. */
 #define LOAD_ONCE(vector) __asm__("" : "+v"(vector))
@@ -43,6 +45,19 @@ LOF_INLINE Ints min_ints(Ints a, Ints b)
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 {
     return _mm512_max_pd(a, b);
+}
+
+LOF_INLINE Floats sqrt_floats(Floats a)
+{
+    return _mm512_sqrt_ps(a);
+}
+
+LOF_INLINE void interleave(Ints a, Ints b, Ints result[2])
+{
+    Ints lanes = (lane_numbers() >> 1) + (lane_numbers() & 1) * FLOATS;
+    result[0] = (Ints) _mm512_permutex2var_epi32((__m512i) a, (__m512i) lanes, (__m512i) b);
+    lanes += FLOATS / 2;
+    result[1] = (Ints) _mm512_permutex2var_epi32((__m512i) a, (__m512i) lanes, (__m512i) b);
 }
 
 LOF_INLINE Doubles sqrt_doubles(Doubles a)
@@ -100,6 +115,11 @@ LOF_INLINE Ints add_products_16(Ints sums, Ints a, Ints b)
 {
     __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
+}
+
+LOF_INLINE Ints add_byte_bias(Ints bytes)
+{
+    return bytes ^ (int32_t) 0x80808080;
 }
 
 /* The same for four unsigned bytes in a, and four signed ones in b. */

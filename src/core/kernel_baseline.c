@@ -5,8 +5,10 @@
 
 #define KERNEL lof_kernel_baseline
 #define VECTOR_BYTES 16
-#define PRODUCT_ROWS 4 /* rows whose dot products fit in the registers at once */
-#define HAS_8_BIT_PRODUCT 0
+#define PRODUCT_ROWS 4      /* rows whose dot products fit in the registers at once */
+#define HAS_8_BIT_PRODUCT 0 /* with add_byte_bias() and add_products_8(), as in codes.h */
+#define BYTE_BIAS 128
+#define BYTE_RUN 0 /* words whose products are summed in 16 bits; 0 if sums have 32 */
 
 #include "kernel/vectors.h"
 
@@ -39,6 +41,18 @@ LOF_INLINE Ints min_ints(Ints a, Ints b)
 LOF_INLINE Doubles max_doubles(Doubles a, Doubles b)
 {
     return (Doubles){LOF_MAX(a[0], b[0]), LOF_MAX(a[1], b[1])};
+}
+
+LOF_INLINE Floats sqrt_floats(Floats a)
+{
+    return (Floats){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
+}
+
+/* The lanes of a and b in turn. */
+LOF_INLINE void interleave(Ints a, Ints b, Ints result[2])
+{
+    result[0] = (Ints){a[0], b[0], a[1], b[1]};
+    result[1] = (Ints){a[2], b[2], a[3], b[3]};
 }
 
 LOF_INLINE Doubles sqrt_doubles(Doubles a)

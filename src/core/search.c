@@ -23,7 +23,7 @@ static bool is_worth_probing(const LofSearch *search)
 }
 
 /*
- * Tries each way on a sample, cheapest bound first, and skips those that can no longer win. The
+ * Tries each way on a sample, most hopeful first, and skips those that can no longer win. The
  * plan has no codes if the tree is best.
  */
 static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
@@ -35,16 +35,19 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
         (path == LOF_PATH_AUTO && !is_worth_probing(search)))
         return best;
 
-    int fewest_bits = env->kernel->has_8_bit_product && path != LOF_PATH_DENSE16 ? 8 : 16;
-    int most_bits = path == LOF_PATH_DENSE8 ? fewest_bits : 16;
     double tree_cost = lof_tree_full_cost(search);
-    if (path == LOF_PATH_AUTO) {
-        double enough = 2 * lof_dense_least_cost(search, 16);
-        best.cost = tree_cost = lof_tree_probe(search, env, enough);
-    }
-    for (int bits = fewest_bits; bits <= most_bits && lof_ok(env); bits *= 2) {
-        if (lof_dense_least_cost(search, bits) * WORTHWHILE_GAIN >= best.cost)
+    double hopes[] = {lof_dense_hoped_cost(search, env, 8), lof_dense_hoped_cost(search, env, 16)};
+    if (!env->kernel->has_8_bit_product || path == LOF_PATH_DENSE16)
+        hopes[0] = INFINITY;
+    else if (path == LOF_PATH_DENSE8)
+        hopes[1] = INFINITY;
+    int first = hopes[1] < hopes[0];
+    if (path == LOF_PATH_AUTO)
+        best.cost = tree_cost = lof_tree_probe(search, env, 2 * hopes[first]);
+    for (int turn = 0; turn < 2 && lof_ok(env); turn++) {
+        if (hopes[first ^ turn] * WORTHWHILE_GAIN >= best.cost)
             break;
+        int bits = first ^ turn ? 16 : 8;
         LofDensePlan plan = lof_dense_probe(search, env, bits, tree_cost);
         lof_dense_plan_free(env, plan.cost < best.cost ? &best : &plan);
         best = plan.cost < best.cost ? plan : best;

@@ -21,6 +21,7 @@ typedef struct TreeJob {
     LofEnv *env;
     const int32_t *listed; /* NULL for all queries, leaf by leaf */
     int32_t count;
+    int32_t batch_size; /* of listed queries */
     LofSink *sink;
     Searcher *searchers;
 
@@ -44,8 +45,8 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Batch *batch
         searcher->group = lof_group_create(job->env, search->index, search->needed,
                                            LOF_MIN(job->count, LOF_LEAF));
 
-    int32_t begin = (int32_t) (number * LOF_LEAF);
-    int32_t count = LOF_MIN(job->count - begin, LOF_LEAF);
+    int32_t begin = (int32_t) (number * job->batch_size);
+    int32_t count = LOF_MIN(job->count - begin, job->batch_size);
     if (!job->listed) {
         const LofNode *leaf = &search->queries->nodes[search->queries->leaves[number]];
         begin = leaf->begin;
@@ -133,9 +134,12 @@ bool lof_tree_search(const LofSearch *search, LofEnv *env, const int32_t *querie
                      LofSink *sink)
 {
     TreeJob job = {.search = search, .env = env, .listed = queries, .count = count, .sink = sink};
-    int64_t batches = queries ? lof_divide_up(count, LOF_LEAF) : search->queries->leaf_count;
+    job.batch_size = (int32_t) LOF_CLAMP(lof_divide_up(count, env->host.threads), 1, LOF_LEAF);
+    int64_t batches = queries ? lof_divide_up(count, job.batch_size) : search->queries->leaf_count;
     double query_cost = (10.0 + search->needed) * (4 + search->index->frame.dims);
-    return run(&job, batches, LOF_LEAF * query_cost, search_batches);
+    if (queries) /* they are listed for being hard */
+        query_cost = LOF_MAX(lof_tree_full_cost(search) / 4, query_cost);
+    return run(&job, batches, job.batch_size * query_cost, search_batches);
 }
 
 double lof_tree_full_cost(const LofSearch *search)

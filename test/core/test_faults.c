@@ -9,7 +9,8 @@ static void faults_under_any_options(Random *random)
     Input input = any_input(random, random_int(random, 10, 60), 6);
 
     add_newcomers(random, &input, 5);
-    check_faults(digest_input, &input, (Setup){RANDOM_PICK(random, search_paths), LOF_ISA_AUTO, 1});
+    check_faults(digest_input, &input,
+                 (Setup){RANDOM_PICK(random, search_paths), LOF_ISA_AUTO, 1, false});
 }
 
 /* Ties, noise and sentinels each take the search through steps of their own. */
@@ -19,14 +20,14 @@ static void faults_on_every_shape(Random *random)
     LofPath path = search_paths[random_turn(random, 2)];
     Input input = plain_input(random, shape, 150, random_wide_int(random, 2, 80), 3);
 
-    check_faults(digest_input, &input, (Setup){path, LOF_ISA_AUTO, 1});
+    check_faults(digest_input, &input, (Setup){path, LOF_ISA_AUTO, 1, random_chance(random, 0.5)});
 }
 
 static void faults_among_threads(Random *random)
 {
     LofPath path = search_paths[random_turn(random, LENGTH(search_paths))];
     Input input = plain_input(random, shape_named("integers"), 3000, 8, 4);
-    int workers = check_faults(digest_input, &input, (Setup){path, LOF_ISA_AUTO, 3});
+    int workers = check_faults(digest_input, &input, (Setup){path, LOF_ISA_AUTO, 3, false});
 
     CHECK(workers == 2, "the input is too small: it reached %d workers", workers);
 }

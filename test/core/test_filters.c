@@ -91,6 +91,27 @@ static void one_huge_column(Random *random, Table *table, int k)
         table_row(table, row)[column] = height * random_int(random, -2, 2);
 }
 
+/*
+ * Clusters that are large along one stretch of columns, with one sign or both. Their products are
+ * as large as pairs and runs of bytes can make them.
+ */
+static void full_scale_stretches(Random *random, Table *table, int k)
+{
+    int size = k + 3;
+
+    fill_cluster(random, table, 0, table->count, 0, 1e-2);
+    for (int first = table->count * 3 / 5; first + size <= table->count; first += size) {
+        int length = random_wide_int(random, 1, table->dims);
+        int start = random_int(random, 0, table->dims - length);
+        double height = random_sign(random) * random_real(random, 0.5, 2);
+        double turn = random_chance(random, 0.7) ? 1 : -1;
+
+        for (int j = start; j < start + length; j++, height *= turn)
+            for (int row = first; row < first + size; row++)
+                table_row(table, row)[j] += height;
+    }
+}
+
 /* A filter's grid: whole numbers, while column 0 holds `anchor` or all are just past `offset`. */
 typedef struct Grid {
     double anchor;
@@ -142,7 +163,9 @@ static void set_traps(Random *random, Table *table, int k, Grid grid)
 
 static void aligned_integer_rounding(Random *random, Table *table, int k)
 {
-    set_traps(random, table, k, (Grid){.anchor = random_chance(random, 0.8) ? 127 : 32766});
+    static const double anchors[] = {127, 127, 110, 110, 32766};
+
+    set_traps(random, table, k, (Grid){.anchor = RANDOM_PICK(random, anchors)});
 }
 
 static void aligned_float_rounding(Random *random, Table *table, int k)
@@ -238,6 +261,7 @@ FILTER_PROPERTY(near_ties, 2, 150)
 FILTER_PROPERTY(tight_far_clusters, 2, 150)
 FILTER_PROPERTY(clusters_of_many_scales, 2, 150)
 FILTER_PROPERTY(one_huge_column, 2, 150)
+FILTER_PROPERTY(full_scale_stretches, 4, 150)
 FILTER_PROPERTY(aligned_integer_rounding, 20, 200)
 FILTER_PROPERTY(aligned_float_rounding, 2, 12)
 FILTER_PROPERTY(edges_of_range, 4, 24)
@@ -271,6 +295,7 @@ int main(void)
     PROPERTY(filters_on_tight_far_clusters, 24);
     PROPERTY(filters_on_clusters_of_many_scales, 24);
     PROPERTY(filters_on_one_huge_column, 12);
+    PROPERTY(filters_on_full_scale_stretches, 24);
     PROPERTY(filters_on_aligned_integer_rounding, 24);
     PROPERTY(filters_on_aligned_float_rounding, 24);
     PROPERTY(filters_on_edges_of_range, 60);

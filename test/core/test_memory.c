@@ -91,7 +91,7 @@ static Input far_rows_that_tie(Random *random, int count)
 static double peak_bytes(Input input, LofMethod method, LofPath path)
 {
     LofRows rows = rows_of(&input.table);
-    Setup setup = {path, LOF_ISA_AUTO, 1};
+    Setup setup = {path, LOF_ISA_AUTO, 1, false};
     TestHost host;
     LofEnv *env = host_open(&host, setup);
     LofAnalysis *analysis;

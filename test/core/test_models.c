@@ -146,7 +146,7 @@ static void faults_under_any_options(Random *random)
 {
     Input input = any_input_with_newcomers(random, 100, 6, 1);
 
-    check_faults(fit_load_and_predict, &input, (Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 1});
+    check_faults(fit_load_and_predict, &input, (Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 1, false});
 }
 
 static void faults_among_threads(Random *random)

@@ -23,15 +23,59 @@ LOF_INLINE double length_of(const float *values, int32_t count)
     return sqrtf(sum);
 }
 
+/* The least step at which no pair of products, and no sum over half a run, overflows 16 bits. */
+LOF_INLINE float step_for_runs(const float *values, int32_t count)
+{
+    const int largest_pair = INT16_MAX / (2 * BYTE_BIAS) - 2; /* rounding adds 1 */
+    const float longest_half = 178.5F;                        /* and 2, to this */
+    float pairs[2] = {0};
+    float halves[2] = {0};
+    for (const float *run = values; run < values + count; run += (size_t) 4 * BYTE_RUN) {
+        float squares[4] = {0};
+        for (int j = 0; j < 4 * BYTE_RUN; j += 4) {
+            for (int byte = 0; byte < 4; byte++)
+                squares[byte] += run[j + byte] * run[j + byte];
+            for (int half = 0; half < 2; half++)
+                pairs[half] =
+                    LOF_MAX(fabsf(run[j + 2 * half] + run[j + 2 * half + 1]), pairs[half]);
+        }
+        for (size_t half = 0; half < 2; half++)
+            halves[half] = LOF_MAX(squares[2 * half] + squares[2 * half + 1], halves[half]);
+    }
+    return LOF_MAX(LOF_MAX(pairs[0], pairs[1]) / (float) largest_pair,
+                   sqrtf(LOF_MAX(halves[0], halves[1])) / longest_half);
+}
+
 LOF_INLINE float choose_step(int bits, const float *values, int32_t count, double length)
 {
     Floats sizes = {0};
     for (int32_t j = 0; j < count; j += FLOATS)
         sizes = max_floats(abs_floats(load_floats(values + j)), sizes);
     float largest = largest_lane(sizes);
+    if (bits == 8 && BYTE_RUN) {
+        float step = step_for_runs(values, count);
+        return LOF_MAX(largest / BYTE_BIAS, step);
+    }
     if (bits == 8)
         return largest / INT8_MAX;
     return LOF_MAX(largest / (INT16_MAX - 1), (float) length / LONGEST_16_BIT_CODE);
+}
+
+LOF_INLINE void store_offsets(const LofCodes *codes, int32_t point, const int32_t *integers,
+                              int32_t count)
+{
+    int32_t length = BYTE_RUN ? 4 * BYTE_RUN : count;
+    for (size_t run = 0; run < (size_t) codes->run_count; run++, integers += length) {
+        uint32_t sums[4] = {0};
+        for (int32_t j = 0; j < length; j += 4) {
+            for (int byte = 0; byte < 4; byte++)
+                sums[byte] -= integers[j + byte];
+        }
+        uint32_t low = BYTE_BIAS * (sums[0] + sums[1]);
+        uint32_t high = BYTE_BIAS * (sums[2] + sums[3]);
+        lof_code_offsets(codes, point)[run * LOF_STRIP] =
+            (int32_t) (BYTE_RUN ? (low & UINT16_MAX) | high << 16 : low + high);
+    }
 }
 
 /* Packs integers into words, in place, and puts those among the strip's. */
@@ -67,15 +111,15 @@ static void encode_point(LofCodes *codes, int32_t point, const LofFrame *frame,
     float step = is_coded ? choose_step(codes->bits, values, count, true_length) : 0;
     float inverse = is_coded ? 1 / step : 0;
 
-    int32_t total = 0;
     int32_t square = 0;
     for (int32_t j = 0; j < count; j++) {
         float rounded = (values[j] * inverse + 0x1.8p23F) - 0x1.8p23F;
         values[j] -= rounded * step; /* what the code leaves out */
         integers[j] = (int32_t) rounded;
-        total += integers[j];
         square += integers[j] * integers[j];
     }
+    if (codes->bits == 8)
+        store_offsets(codes, point, integers, count);
     store_words(codes, point, integers, count);
 
     double length = sqrt(square) * step;
@@ -84,7 +128,6 @@ static void encode_point(LofCodes *codes, int32_t point, const LofFrame *frame,
     codes->steps[point] = step;
     codes->squares[point] = in_range ? (float) (length * length) : NAN;
     codes->errors[point] = in_range ? (float) error : 0;
-    codes->offsets[point] = codes->bits == 8 ? -128 * total : 0;
 }
 
 #endif

@@ -4,13 +4,12 @@
 
 enum {
     SUM_LANES = 8,
-    SUM_VECTORS = SUM_LANES / DOUBLES
+    SUM_VECTORS = SUM_LANES / DOUBLES,
+    AT_ONCE = DOUBLES / 2 /* wide points that are measured together */
 };
 
 /* Below this, a square that underflowed could have mattered. */
 #define LEAST_SAFE_NORM 1e-140
-
-#define PREFETCHED 2 /* points ahead of the one being measured */
 
 LOF_INLINE Doubles add_gaps(LofNorm norm, Doubles sums, Doubles a, Doubles b, Doubles weights)
 {
@@ -51,33 +50,8 @@ LOF_INLINE Doubles narrow_sums(LofNorm norm, int32_t dims, const double *weights
     return add_gaps(norm, sums, all_doubles(query[j]), axes[1], all_doubles(weights[j]));
 }
 
-/*
- * Takes whole steps over up to `whole` coordinates. The last step ends at the last coordinate, with
- * weight 0 on those already taken.
- */
-LOF_INLINE double wide_sum(LofNorm norm, size_t whole, int32_t dims, const double *weights,
-                           const double *a, const double *b, const double *next)
+LOF_INLINE double total_of(LofNorm norm, const Doubles sums[SUM_VECTORS])
 {
-    static const int64_t last_lanes[] = {0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1};
-    Doubles sums[SUM_VECTORS] = {0};
-    size_t j = 0;
-    for (; j + SUM_LANES <= whole; j += SUM_LANES) {
-        if (whole > SUM_LANES)
-            __builtin_prefetch(next + j);
-        UNROLLED
-        for (size_t v = 0, at = j; v < SUM_VECTORS; v++, at += DOUBLES)
-            sums[v] = add_gaps(norm, sums[v], load_doubles(a + at), load_doubles(b + at),
-                               load_doubles(weights + at));
-    }
-    if (j < (size_t) dims) {
-        UNROLLED
-        for (size_t v = 0, at = dims - SUM_LANES; v < SUM_VECTORS; v++, at += DOUBLES) {
-            Longs fresh = load_longs(last_lanes + SUM_LANES + at - j);
-            Doubles masked = (Doubles) ((Longs) load_doubles(weights + at) & fresh);
-            sums[v] = add_gaps(norm, sums[v], load_doubles(a + at), load_doubles(b + at), masked);
-        }
-    }
-
     typedef double Pair __attribute__((vector_size(16)));
     Pair pairs[SUM_LANES / 2];
     memcpy(pairs, sums, sizeof pairs);
@@ -91,21 +65,63 @@ LOF_INLINE double wide_sum(LofNorm norm, size_t whole, int32_t dims, const doubl
     return largest;
 }
 
-LOF_INLINE void wide_sums(LofNorm norm, const LofGeometry *geometry, const double *query,
-                          LofPoints points, const int32_t *ids, int32_t count,
-                          double *restrict sums)
+/* Adds the SUM_LANES coordinates from j on, less any that are not `fresh`. */
+LOF_INLINE void add_step(LofNorm norm, const double *weights, const int64_t *fresh,
+                         const double *query, const double *const points[AT_ONCE], size_t j,
+                         Doubles sums[AT_ONCE][SUM_VECTORS])
 {
+    UNROLLED
+    for (size_t v = 0, at = j; v < SUM_VECTORS; v++, at += DOUBLES) {
+        Doubles factors = load_doubles(weights + at);
+        if (fresh)
+            factors = (Doubles) ((Longs) factors & load_longs(fresh + v * DOUBLES));
+        UNROLLED
+        for (int p = 0; p < AT_ONCE; p++)
+            sums[p][v] = add_gaps(norm, sums[p][v], load_doubles(query + at),
+                                  load_doubles(points[p] + at), factors);
+    }
+}
+
+LOF_INLINE void choose_points(LofPoints points, const int32_t *ids, int32_t first, int32_t count,
+                              const double *chosen[AT_ONCE])
+{
+    UNROLLED
+    for (int p = 0; p < AT_ONCE; p++)
+        chosen[p] = lof_point(&points, ids[LOF_MIN(first + p, count - 1)]);
+}
+
+/*
+ * Takes whole steps over up to `whole` coordinates. The last step ends at the last coordinate, with
+ * weight 0 on those already taken.
+ */
+LOF_INLINE void wide_sums(LofNorm norm, size_t whole, const LofGeometry *geometry,
+                          const double *query, LofPoints points, const int32_t *ids, int32_t count,
+                          double *restrict totals)
+{
+    static const int64_t last_lanes[] = {0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1};
     const double *weights = geometry->weights;
-    int32_t dims = geometry->dims;
-    store_doubles(sums + count - count % DOUBLES, all_doubles(1));
-    if (dims < 2 * SUM_LANES) {
-        for (int32_t i = 0; i < count; i++)
-            sums[i] =
-                wide_sum(norm, SUM_LANES, dims, weights, query, lof_point(&points, ids[i]), NULL);
-    } else {
-        for (int32_t i = 0; i < count; i++)
-            sums[i] = wide_sum(norm, dims, dims, weights, query, lof_point(&points, ids[i]),
-                               lof_point(&points, ids[LOF_MIN(i + PREFETCHED, count - 1)]));
+    size_t dims = geometry->dims;
+    store_doubles(totals + count - count % DOUBLES, all_doubles(1));
+    for (int32_t i = 0; i < count; i += AT_ONCE) {
+        const double *chosen[AT_ONCE];
+        const double *next[AT_ONCE];
+        choose_points(points, ids, i, count, chosen);
+        choose_points(points, ids, i + AT_ONCE, count, next);
+        Doubles sums[AT_ONCE][SUM_VECTORS] = {0};
+        size_t j = 0;
+        for (; j + SUM_LANES <= whole; j += SUM_LANES) {
+            UNROLLED
+            for (int p = 0; p < AT_ONCE; p++) {
+                if (whole > SUM_LANES)
+                    __builtin_prefetch(next[p] + j);
+            }
+            add_step(norm, weights, NULL, query, chosen, j, sums);
+        }
+        if (j < dims)
+            add_step(norm, weights, last_lanes + dims - j, query, chosen, dims - SUM_LANES, sums);
+        UNROLLED
+        for (int p = 0; p < AT_ONCE; p++)
+            totals[i + p] = total_of(norm, sums[p]);
     }
 }
 
@@ -149,7 +165,10 @@ LOF_INLINE void norms_of(LofNorm norm, const LofGeometry *geometry, const double
     } else if (dims < SUM_LANES) {
         all_safe = finish_norms(norm, dims, geometry, query, *points, ids, count, norms);
     } else {
-        wide_sums(norm, geometry, query, *points, ids, count, norms);
+        if (dims < 2 * SUM_LANES)
+            wide_sums(norm, SUM_LANES, geometry, query, *points, ids, count, norms);
+        else
+            wide_sums(norm, dims, geometry, query, *points, ids, count, norms);
         all_safe = finish_norms(norm, 0, geometry, query, *points, ids, count, norms);
     }
     if (!all_safe)

@@ -12,52 +12,10 @@
 
 #include "core/group.h"
 #include "keys.h"
+#include "network.h"
 
 #define TAG_MASK (LOF_RANK_TAGS - 1)
-#define NO_KEY INT32_MAX
 #define FEW_LANES 3 /* so many may collect for want of depth, before it is raised */
-
-static const uint8_t sort_8[][2] = {{0, 2}, {1, 3}, {4, 6}, {5, 7}, {0, 4}, {1, 5}, {2, 6},
-                                    {3, 7}, {0, 1}, {2, 3}, {4, 5}, {6, 7}, {2, 4}, {3, 5},
-                                    {1, 4}, {3, 6}, {1, 2}, {3, 4}, {5, 6}};
-
-LOF_INLINE void order_pair(Ints *low, Ints *high)
-{
-    Ints least = min_ints(*low, *high);
-    *high = max_ints(*low, *high);
-    *low = least;
-}
-
-/* Batcher's odd-even merge of two sorted halves. */
-LOF_INLINE void merge_halves(Ints keys[2 * LOF_RANK_STEP])
-{
-    UNROLLED
-    for (int gap = LOF_RANK_STEP; gap > 0; gap /= 2) {
-        UNROLLED
-        for (int i = 0; i < 2 * LOF_RANK_STEP; i++) {
-            if (i + gap < 2 * LOF_RANK_STEP && (gap == LOF_RANK_STEP || (i & gap)))
-                order_pair(&keys[i], &keys[i + gap]);
-        }
-    }
-}
-
-/* The new keys are the second half of `keys`. Each step keeps the lower half and hands on the rest.
- */
-LOF_INLINE void insert_keys(Ints *best, int32_t depth, Ints keys[2 * LOF_RANK_STEP])
-{
-    Ints *fresh = keys + LOF_RANK_STEP;
-    _Pragma("GCC unroll 32") for (size_t i = 0; i < sizeof sort_8 / sizeof *sort_8; i++)
-        order_pair(&fresh[sort_8[i][0]], &fresh[sort_8[i][1]]);
-    for (const Ints *end = best + depth; best < end; best += LOF_RANK_STEP) {
-        UNROLLED
-        for (int i = 0; i < LOF_RANK_STEP; i++)
-            keys[i] = best[i];
-        merge_halves(keys);
-        UNROLLED
-        for (int i = 0; i < LOF_RANK_STEP; i++)
-            best[i] = keys[i];
-    }
-}
 
 LOF_INLINE Ints *best_of(const LofGroup *group, int vector)
 {
@@ -104,8 +62,9 @@ LOF_INLINE uint64_t wanted_places(LofNorm norm, int32_t dims, const LofGroup *gr
 LOF_INLINE uint64_t rank_places(LofNorm norm, int32_t dims, LofGroup *group, int vector,
                                 const float *block, int32_t first_id, uint64_t places)
 {
-    static const int32_t absent[] = {0,      0,      0,      0,      0,      0,      0,     0,
-                                     NO_KEY, NO_KEY, NO_KEY, NO_KEY, NO_KEY, NO_KEY, NO_KEY};
+    static const int32_t absent[] = {0,          0,          0,          0,          0,
+                                     0,          0,          0,          LOF_NO_KEY, LOF_NO_KEY,
+                                     LOF_NO_KEY, LOF_NO_KEY, LOF_NO_KEY, LOF_NO_KEY, LOF_NO_KEY};
     const int32_t *blanks =
         absent + LOF_RANK_STEP - LOF_MIN(__builtin_popcountll(places), LOF_RANK_STEP);
     int32_t tag = group->ranks.tags[vector];
@@ -130,7 +89,7 @@ LOF_INLINE uint64_t rank_places(LofNorm norm, int32_t dims, LofGroup *group, int
     Ints tags = all_ints(tag);
     UNROLLED
     for (int i = 0; i < LOF_RANK_STEP; i++)
-        keys[LOF_RANK_STEP + i] = ((Ints) sums[i] & (NO_KEY - TAG_MASK)) | tags | i | blanks[i];
+        keys[LOF_RANK_STEP + i] = ((Ints) sums[i] & (LOF_NO_KEY - TAG_MASK)) | tags | i | blanks[i];
     insert_keys(best_of(group, vector), group->ranks.depth, keys);
     return places;
 }
@@ -194,7 +153,7 @@ static void begin_ranking(LofGroup *group)
     group->is_ranking = true;
     memset(group->ranks.tags, 0, sizeof group->ranks.tags);
     for (int32_t i = 0; i < group->ranks.depth * LOF_LEAF; i++)
-        group->ranks.best[i] = NO_KEY;
+        group->ranks.best[i] = LOF_NO_KEY;
 }
 
 /* How many of each lane's keys are within its bound. */

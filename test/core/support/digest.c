@@ -96,7 +96,8 @@ void check_same_bits_everywhere(Work work, const void *input)
 
     for (int isa = LOF_ISA_BASELINE; isa <= (int) lof_best_isa(); isa++)
         for (int i = 0; i < LENGTH(search_paths) && !case_failed(); i++) {
-            Setup setup = {search_paths[i], (LofIsa) isa, 1 + (i + isa) % 4};
+            /* Each path ranks on some instruction sets. Which ones varies from case to case. */
+            Setup setup = {search_paths[i], (LofIsa) isa, 1 + (i + isa) % 4, (usual + i + isa) % 2};
 
             CHECK(digest_of(work, input, setup) == usual, "the result is not the default setup's");
         }

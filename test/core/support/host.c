@@ -148,7 +148,8 @@ LofEnv *host_open(TestHost *host, Setup setup)
                          .self = host,
                          .threads = setup.threads,
                          .isa = setup.isa,
-                         .path = setup.path};
+                         .path = setup.path,
+                         .never_ranks = setup.never_ranks};
 
     *host = (TestHost){.caller = pthread_self(), .outer = innermost};
     pthread_mutex_init(&host->lock, NULL);
@@ -175,7 +176,7 @@ const char *setup_name(Setup setup)
     static const char *const isas[] = {"auto", "baseline", "avx2", "avx512"};
     static char name[64];
 
-    snprintf(name, sizeof(name), "path %s, isa %s, %d threads", paths[setup.path], isas[setup.isa],
-             setup.threads);
+    snprintf(name, sizeof(name), "path %s, isa %s, %d threads%s", paths[setup.path],
+             isas[setup.isa], setup.threads, setup.never_ranks ? ", no ranking" : "");
     return name;
 }

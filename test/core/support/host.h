@@ -10,9 +10,10 @@ typedef struct Setup {
     LofPath path;
     LofIsa isa;
     int threads;
+    bool never_ranks;
 } Setup;
 
-#define DEFAULT_SETUP ((Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 2})
+#define DEFAULT_SETUP ((Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 2, false})
 
 extern const LofPath search_paths[4];
 

@@ -80,7 +80,7 @@ static void probe_model(LofEnv *env, const LofModel *model)
 bool try_model(const uint8_t *bytes, size_t size)
 {
     TestHost host;
-    LofEnv *env = host_open(&host, (Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 1});
+    LofEnv *env = host_open(&host, (Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 1, false});
     LofModel model;
     bool passes_check = !lof_model_check(env, bytes, size, &model);
     bool opens = !lof_model_open(env, bytes, size, &model);
