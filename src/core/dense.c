@@ -69,32 +69,39 @@ static void measure_between(const DenseJob *job, int32_t query, Candidates candi
     lof_search_measure(job->search, job->env, query, list, first);
 }
 
+/* The distance in the frame beyond which no point ties with one at `distance`. */
+static float reach_in_frame(const LofIndex *index, double distance)
+{
+    if (index->tree->geometry->form == LOF_FORM_HALF_SQUARE)
+        distance = sqrt(2 * distance + DBL_MIN);
+    return (float) (distance * index->frame.scale) * (1 + 0x1p-20F);
+}
+
+static float reach_of_list(const DenseJob *job, LofList *list)
+{
+    if (list->count == job->needed)
+        return reach_in_frame(job->search->index,
+                              lof_largest_magnitude(list->distances, list->count));
+    lof_list_sort(job->env, list);
+    return reach_in_frame(job->search->index, list->distances[job->needed - 1]);
+}
+
 /*
  * The likeliest entries come first. Their exact distances then rule out many of the others.
  * Returns whether the list holds every neighbour.
  */
 static bool refine(const DenseJob *job, Refiner *refiner, int32_t query)
 {
-    const LofIndex *index = job->search->index;
     LofList *list = &refiner->list;
     Candidates candidates = candidates_of(job, refiner, query);
     if (candidates.count == 0)
         return false;
     list->count = 0;
-    float low = -1;
-    float high = candidates.likely;
-    while (low < high) {
-        int32_t before = list->count;
-        measure_between(job, query, candidates, low, high, list);
-        if (list->count > before && !lof_list_sort(job->env, list))
-            return false;
-        double radius = list->distances[job->needed - 1];
-        if (index->tree->geometry->form == LOF_FORM_HALF_SQUARE)
-            radius = sqrt(2 * radius + DBL_MIN);
-        low = high;
-        high = (float) (radius * index->frame.scale) * (1 + 0x1p-20F);
-    }
-    return high < candidates.horizon;
+    measure_between(job, query, candidates, -1, candidates.likely, list);
+    float reach = reach_of_list(job, list);
+    measure_between(job, query, candidates, candidates.likely, reach, list);
+    return (reach < candidates.horizon || reach_of_list(job, list) < candidates.horizon) &&
+           lof_ok(job->env);
 }
 
 static void refine_queries(void *argument, int worker, int64_t begin, int64_t end)

@@ -118,10 +118,11 @@ LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, dou
     const LofPoints *points = &search->index->tree->points;
     const LofPoints *queries = &search->queries->points;
     LofDensePlan plan = {.cost = INFINITY};
+    int32_t sample_size = LOF_CLAMP(queries->count / 128, LOF_PANEL / 4, LOF_PANEL);
     LofCodes sample;
     LofShortlists shortlists;
     if (!lof_codes_build(env, &plan.codes, frame, points, points->count, bits) ||
-        !lof_codes_build(env, &sample, frame, queries, LOF_MIN(queries->count, LOF_PANEL), bits) ||
+        !lof_codes_build(env, &sample, frame, queries, LOF_MIN(queries->count, sample_size), bits) ||
         !lof_shortlists_build(env, &shortlists, &sample, &plan.codes, search->needed,
                               capacity_for(search, 6.0 * search->needed + 200)))
         return plan;

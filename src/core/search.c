@@ -42,8 +42,9 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
     else if (path == LOF_PATH_DENSE8)
         hopes[1] = INFINITY;
     int first = hopes[1] < hopes[0];
+    double enough = WORTHWHILE_GAIN * hopes[first];
     if (path == LOF_PATH_AUTO)
-        best.cost = tree_cost = lof_tree_probe(search, env, 2 * hopes[first]);
+        best.cost = tree_cost = lof_tree_probe(search, env, enough);
     for (int turn = 0; turn < 2 && lof_ok(env); turn++) {
         if (hopes[first ^ turn] * WORTHWHILE_GAIN >= best.cost)
             break;
@@ -52,6 +53,10 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
         lof_dense_plan_free(env, plan.cost < best.cost ? &best : &plan);
         best = plan.cost < best.cost ? plan : best;
     }
+    /* The tree's trial may have been cut short on a hope that came to nothing. */
+    bool is_in_doubt = path == LOF_PATH_AUTO && best.codes.words && best.cost > 1.3 * enough;
+    if (is_in_doubt && lof_tree_probe(search, env, best.cost) < best.cost)
+        lof_dense_plan_free(env, &best);
     return best;
 }
 

@@ -53,12 +53,22 @@ static void compare_tiles(const TileJob *job, int worker, int64_t row_tile, int6
     }
 }
 
+/* Next to the main diagonal, each task shares a tile with the next, so the even ones go first. */
+static int64_t row_tile_of(const TileJob *job, int64_t task)
+{
+    int64_t place = task % job->query_tiles;
+    if (task / job->query_tiles != 1 || job->query_tiles < 3)
+        return place;
+    int64_t evens = lof_divide_up(job->query_tiles, 2);
+    return place < evens ? 2 * place : 2 * (place - evens) + 1;
+}
+
 /* Task t is on diagonal t / query_tiles. Diagonals wrap around. */
 static void run_tasks(void *argument, int worker, int64_t begin, int64_t end)
 {
     TileJob *job = argument;
     for (int64_t task = begin; task < end && lof_checkpoint(job->env); task++) {
-        int64_t row_tile = task % job->query_tiles;
+        int64_t row_tile = row_tile_of(job, task);
         int64_t nearest = row_tile * job->point_tiles / job->query_tiles;
         int64_t column_tile = (nearest + task / job->query_tiles) % job->point_tiles;
         int64_t other = job->is_symmetric ? column_tile : row_tile;

@@ -27,6 +27,7 @@ typedef struct TreeJob {
 
     int32_t probes;
     int64_t probe_budget; /* for one group */
+    _Atomic int32_t probes_cut;
     _Atomic int64_t probed_cost;
     _Atomic int64_t probed_queries;
 } TreeJob;
@@ -160,7 +161,9 @@ static void probe_batches(void *argument, int worker, int64_t begin, int64_t end
         group->cost = 0;
         group->budget = job->probe_budget;
         lof_group_search(group, &job->search->index->frame, batch.points, batch.lanes);
-        job->probed_cost += group->cost;
+        bool is_cut = group->cost > group->budget;
+        job->probes_cut += is_cut;
+        job->probed_cost += group->cost * (is_cut ? 2 : 1); /* a guess at what was left */
         job->probed_queries += __builtin_popcountll(batch.lanes);
     }
 }
@@ -172,7 +175,7 @@ double lof_tree_probe(const LofSearch *search, LofEnv *env, double enough)
     job.probe_budget = (int64_t) (enough * LOF_LEAF);
     if (!run(&job, job.probes, enough * LOF_LEAF / 4, probe_batches))
         return 0;
-    if (job.probed_cost >= job.probes * job.probe_budget)
+    if (job.probes_cut == job.probes)
         return lof_tree_full_cost(search);
     return (double) job.probed_cost / (double) job.probed_queries +
            lof_search_finishing_cost(search, search->needed);

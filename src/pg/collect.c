@@ -256,6 +256,14 @@ void features_add(Features *features, Datum value, bool isnull)
     end_row(features);
 }
 
+void features_reserve(Features *features, int32 count)
+{
+    size_t bytes = (size_t) count * features->rows.dims * sizeof(double);
+
+    if (bytes > features->matrix.capacity)
+        buffer_grow(&features->matrix, bytes);
+}
+
 void features_forget(Features *features, int32 count)
 {
     features->forgotten += count;

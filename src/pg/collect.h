@@ -53,6 +53,9 @@ void features_add(Features *features, Datum value, bool isnull);
 /* Adds a row, from a tuple as described to feature_type_of_columns(). */
 void features_add_columns(Features *features, const Datum *values, const bool *nulls);
 
+/* Makes room for that many rows in all, at once. */
+void features_reserve(Features *features, int32 count);
+
 /* Drops the first rows. Errors go on counting them. */
 void features_forget(Features *features, int32 count);
 

@@ -6,6 +6,9 @@
 
 #include "pg/host.h"
 
+/* Bad input is reported before a want of memory, if it comes this early. */
+#define ROWS_BEFORE_RESERVING 16
+
 typedef struct WindowCall {
     const WindowFunction *function;
     FmgrInfo *flinfo;
@@ -226,8 +229,11 @@ Features *partition_collect(Partition *partition)
     Features *features = features_create(partition->context, type, &options);
     NullableDatum row[MAX_ROW_ARGUMENTS] = {0};
 
-    while (partition_next_row(partition, row))
+    while (partition_next_row(partition, row)) {
         features_add(features, row[0].value, row[0].isnull);
+        if (features->rows.count == ROWS_BEFORE_RESERVING)
+            features_reserve(features, partition->count);
+    }
     return features;
 }
 
