@@ -3,7 +3,7 @@
 #include "parallel.h"
 #include "pipeline.h"
 
-#define LOOKAHEAD 8 /* rows by which a prefetch leads the use */
+#define LOOKAHEAD 16 /* rows by which a prefetch leads the use */
 
 /* Counts the rows afresh, since embedding can make some missing. */
 static bool has_rows_to_score(LofAnalysis *analysis)
@@ -14,7 +14,7 @@ static bool has_rows_to_score(LofAnalysis *analysis)
     return analysis->counts.usable > 0 && !analysis->counts.too_few;
 }
 
-static bool find_neighbors(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
+static bool prepare_search(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
                            int32_t *leaders)
 {
     const LofAnalysis *reference = analysis->reference;
@@ -26,7 +26,36 @@ static bool find_neighbors(LofEnv *env, LofAnalysis *analysis, const LofColumns 
         return false;
     analysis->search = lof_search_for(&reference->index, &reference->places, &analysis->places,
                                       analysis->options.k_max, reference->space.varying);
-    return lof_hoods_find(env, &analysis->hoods, &analysis->search.source, &analysis->options);
+    return true;
+}
+
+static bool score_own_rows(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
+                           int32_t *leaders)
+{
+    while (leaders && prepare_search(env, analysis, embedded, leaders) &&
+           lof_hoods_find(env, &analysis->hoods, &analysis->search.source, &analysis->options)) {
+        leaders = lof_merge_noise(env, &analysis->places, &analysis->hoods, embedded);
+        if (leaders) {
+            lof_hoods_free(env, &analysis->hoods);
+            lof_index_free(env, &analysis->index);
+            lof_places_free(env, &analysis->places);
+        }
+    }
+    return lof_ok(env) &&
+           lof_scores_compute(env, &analysis->scores, &analysis->hoods, analysis->places.weights);
+}
+
+/* Few callers look at a neighbourhood again, and among narrow points it is quickly found again. */
+static bool score_new_rows(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
+                           int32_t *leaders)
+{
+    LofSource *source = &analysis->search.source;
+    if (!leaders || !prepare_search(env, analysis, embedded, leaders))
+        return false;
+    bool stores = source->measures_slowly || source->query_count <= LOF_LEAF;
+    return lof_hoods_prepare(env, &analysis->hoods, source, &analysis->options, stores) &&
+           lof_score_newcomers(env, &analysis->scores, &analysis->hoods,
+                               &analysis->reference->scores.fitted);
 }
 
 static bool score_rows(LofEnv *env, LofAnalysis *analysis)
@@ -43,17 +72,7 @@ static bool score_rows(LofEnv *env, LofAnalysis *analysis)
     LofColumns embedded = {{values, rows->count, reference->space.geometry.width},
                            analysis->status};
     int32_t *leaders = lof_first_copies(env, &embedded);
-    while (leaders && find_neighbors(env, analysis, &embedded, leaders) && is_own) {
-        leaders = lof_merge_noise(env, &analysis->places, &analysis->hoods, &embedded);
-        if (leaders) {
-            lof_hoods_free(env, &analysis->hoods);
-            lof_index_free(env, &analysis->index);
-            lof_places_free(env, &analysis->places);
-        }
-    }
-    return lof_ok(env) &&
-           lof_scores_compute(env, &analysis->scores, &analysis->hoods, analysis->places.weights,
-                              is_own ? NULL : &reference->scores.fitted);
+    return (is_own ? score_own_rows : score_new_rows)(env, analysis, &embedded, leaders);
 }
 
 static LofAnalysis *run_pipeline(LofEnv *env, const LofRows *rows, const LofOptions *options,
@@ -127,9 +146,13 @@ bool lof_grade(LofEnv *env, LofAnalysis *analysis)
             analysis->options.contamination > 0 ? INFINITY : analysis->options.threshold * LOF_TIE;
     if (!analysis->scores.scores || analysis->grades.ranks)
         return lof_ok(env);
-    return lof_grades_compute(env, &analysis->grades, &analysis->hoods, &analysis->scores,
-                              analysis->places.weights,
-                              reference == analysis ? NULL : &reference->grades.standard);
+    LofCrew crew;
+    lof_crew_open(env, &crew);
+    lof_grades_compute(env, &analysis->grades, &analysis->hoods, &analysis->scores,
+                       analysis->places.weights,
+                       reference == analysis ? NULL : &reference->grades.standard);
+    lof_crew_close(env, &crew);
+    return lof_ok(env);
 }
 
 /* Callers take rows in order, but a row's point may be anywhere in each of these arrays. */
@@ -160,6 +183,27 @@ LofDetail lof_row_detail(const LofAnalysis *analysis, int32_t row)
         lof_query_detail(&analysis->hoods, &analysis->scores, &analysis->grades, point);
     detail.status = status;
     return detail;
+}
+
+typedef struct RowDetails {
+    const LofAnalysis *analysis;
+    int32_t first;
+    LofDetail *details;
+} RowDetails;
+
+static void copy_details(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const RowDetails *job = argument;
+    for (int32_t i = (int32_t) begin; i < end; i++)
+        job->details[i] = lof_row_detail(job->analysis, job->first + i);
+}
+
+bool lof_row_details(LofEnv *env, const LofAnalysis *analysis, int32_t first, int32_t count,
+                     LofDetail *details)
+{
+    RowDetails job = {analysis, first, details};
+    return lof_parallel(env, count, 20, copy_details, &job);
 }
 
 double lof_cut(const LofAnalysis *analysis)

@@ -30,12 +30,12 @@ typedef struct LofDetail {
     double score;
     double k_distance; /* this, lrd and neighbors are those of the k that gave the score */
     double lrd;        /* NaN under the kNN methods, which have no density */
+    double probability;
     int32_t neighbors; /* rows in the neighbourhood */
     int32_t copies;    /* other rows at the same place */
     int32_t rank;
-    double probability;
     bool is_outlier;
-    LofRowStatus status;
+    uint8_t status; /* a LofRowStatus */
 } LofDetail;
 
 typedef struct LofNeighbor {
@@ -58,9 +58,11 @@ LofCounts lof_counts(const LofAnalysis *analysis);
 /* Writes each row's score, or NaN where it has none. */
 bool lof_row_scores(LofEnv *env, const LofAnalysis *analysis, double *scores);
 
-/* Adds ranks, probabilities and the cut, which the next two functions need. */
+/* Adds ranks, probabilities and the cut, which the next three functions need. */
 bool lof_grade(LofEnv *env, LofAnalysis *analysis);
 LofDetail lof_row_detail(const LofAnalysis *analysis, int32_t row);
+bool lof_row_details(LofEnv *env, const LofAnalysis *analysis, int32_t first, int32_t count,
+                     LofDetail *details);
 
 /* A row is flagged when its score is above this. */
 double lof_cut(const LofAnalysis *analysis);

@@ -90,8 +90,7 @@ static bool score_members(LofEnv *env, const Job *job, double *scores)
             lof_context_hoods_find(env, &found, job->context, &features, job->options);
     }
     LofScores by_member;
-    if (!lof_ok(env) ||
-        !lof_scores_compute(env, &by_member, &found.hoods, found.source.weights, NULL))
+    if (!lof_ok(env) || !lof_scores_compute(env, &by_member, &found.hoods, found.source.weights))
         return false;
     int64_t spent = 0;
     for (int32_t row = 0; row < job->rows.count && lof_pace(env, &spent, 10); row++) {

@@ -117,7 +117,7 @@ bool lof_custom_scores(LofEnv *env, const LofDistance *distance, int32_t count,
     LofHoods hoods;
     LofScores by_point;
     if (!lof_ok(env) || !lof_hoods_find(env, &hoods, &custom.source, options) ||
-        !lof_scores_compute(env, &by_point, &hoods, custom.weights, NULL))
+        !lof_scores_compute(env, &by_point, &hoods, custom.weights))
         return false;
     for (int32_t value = 0; value < count; value++)
         scores[value] = by_point.scores[custom.point_of_value[value]];

@@ -122,7 +122,8 @@ LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, dou
     LofCodes sample;
     LofShortlists shortlists;
     if (!lof_codes_build(env, &plan.codes, frame, points, points->count, bits) ||
-        !lof_codes_build(env, &sample, frame, queries, LOF_MIN(queries->count, sample_size), bits) ||
+        !lof_codes_build(env, &sample, frame, queries, LOF_MIN(queries->count, sample_size),
+                         bits) ||
         !lof_shortlists_build(env, &shortlists, &sample, &plan.codes, search->needed,
                               capacity_for(search, 6.0 * search->needed + 200)))
         return plan;

@@ -13,38 +13,71 @@ typedef struct Ranking {
     const int32_t *weights;
     const int32_t *order; /* highest score first */
     int32_t count;
+    int32_t *rows_before; /* each place in the order, and the end; NULL without weights */
+    int32_t *ranks;
 } Ranking;
 
-/* Returns the number of rows. */
-static int32_t assign_ranks(LofEnv *env, const Ranking *ranking, int32_t *ranks)
+static int32_t rows_before(const Ranking *ranking, int32_t place)
 {
-    const int32_t *order = ranking->order;
-    int32_t rows = 0;
-    int32_t rows_above = 0;
-    int64_t spent = 0;
-    for (int32_t i = 0, above = 0; i < ranking->count && lof_pace(env, &spent, 8); i++) {
-        if (i < ranking->count - LOOKAHEAD)
-            __builtin_prefetch(&ranking->scores[order[i + LOOKAHEAD]]);
-        double tied = ranking->scores[order[i]] * LOF_TIE;
-        if (ranking->scores[order[i]] < INFINITY)
-            tied = lof_saturate(tied);
-        for (; ranking->scores[order[above]] > tied; above++)
-            rows_above += lof_weight(ranking->weights, order[above]);
-        ranks[order[i]] = rows_above + 1;
-        rows += lof_weight(ranking->weights, order[i]);
-    }
-    return rows;
+    return ranking->rows_before ? ranking->rows_before[place] : place;
 }
 
-static double contamination_cut(const Ranking *ranking, const LofOptions *options, int32_t rows)
+static void count_rows(LofEnv *env, const Ranking *ranking)
 {
+    int64_t spent = 0;
+    ranking->rows_before[0] = 0;
+    for (int32_t i = 0; i < ranking->count && lof_pace(env, &spent, 3); i++)
+        ranking->rows_before[i + 1] = ranking->rows_before[i] + ranking->weights[ranking->order[i]];
+}
+
+static double score_at(const Ranking *ranking, int32_t place)
+{
+    return ranking->scores[ranking->order[place]];
+}
+
+static double highest_tied(double score)
+{
+    return score < INFINITY ? lof_saturate(score * LOF_TIE) : score;
+}
+
+/* The first place whose score ties with the one at `place`. */
+static int32_t first_tied(const Ranking *ranking, int32_t place)
+{
+    double tied = highest_tied(score_at(ranking, place));
+    int32_t low = 0;
+    while (low < place) {
+        int32_t middle = low + (place - low) / 2;
+        if (score_at(ranking, middle) > tied)
+            low = middle + 1;
+        else
+            place = middle;
+    }
+    return place;
+}
+
+static void assign_ranks(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const Ranking *ranking = argument;
+    const int32_t *order = ranking->order;
+    int32_t above = first_tied(ranking, (int32_t) begin);
+    for (int32_t i = (int32_t) begin; i < end; i++) {
+        if (i < ranking->count - LOOKAHEAD)
+            __builtin_prefetch(&ranking->scores[order[i + LOOKAHEAD]]);
+        double tied = highest_tied(score_at(ranking, i));
+        while (score_at(ranking, above) > tied)
+            above++;
+        ranking->ranks[order[i]] = rows_before(ranking, above) + 1;
+    }
+}
+
+static double contamination_cut(const Ranking *ranking, const LofOptions *options)
+{
+    int32_t rows = rows_before(ranking, ranking->count);
     double wanted = ceil(options->contamination * (rows - 1) / LOF_TIE);
     int32_t last = 0;
-    for (int32_t taken = 0;; last++) {
-        taken += lof_weight(ranking->weights, ranking->order[last]);
-        if (taken >= wanted)
-            break;
-    }
+    while (rows_before(ranking, last + 1) < wanted)
+        last++;
     double lowest = ranking->scores[ranking->order[ranking->count - 1]];
     double sure_inlier = lof_method_baseline(options->method) > 0 ? 1 : lowest;
     double below_ties = nextafter(ranking->scores[ranking->order[last]] / LOF_TIE, -INFINITY);
@@ -60,19 +93,23 @@ bool lof_grades_compute(LofEnv *env, LofGrades *grades, const LofHoods *hoods,
     lof_begin_phase(env, "ranking");
     int32_t *order = lof_order_descending(env, scores->scores, count);
     int32_t *ranks = LOF_NEW_SCATTERED(env, int32_t, count);
-    if (!lof_ok(env))
+    Ranking ranking = {
+        scores->scores, weights,
+        order,          count,
+        .ranks = ranks, .rows_before = weights ? LOF_NEW(env, int32_t, (size_t) count + 1) : NULL};
+    if (ranking.rows_before)
+        count_rows(env, &ranking);
+    if (!lof_parallel(env, count, 5, assign_ranks, &ranking))
         return false;
-    Ranking ranking = {scores->scores, weights, order, count};
-    int32_t rows = assign_ranks(env, &ranking, ranks);
     if (reference) {
         grades->standard = *reference;
     } else {
         double baseline = lof_method_baseline(options->method);
         grades->standard.spread = lof_score_spread(env, scores->scores, weights, count, baseline);
-        grades->standard.cut = options->contamination > 0
-                                   ? contamination_cut(&ranking, options, rows)
-                                   : options->threshold * LOF_TIE;
+        grades->standard.cut = options->contamination > 0 ? contamination_cut(&ranking, options)
+                                                          : options->threshold * LOF_TIE;
     }
+    lof_free(env, ranking.rows_before);
     lof_free(env, order);
     grades->ranks = lof_ok(env) ? ranks : NULL;
     return lof_ok(env);

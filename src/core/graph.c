@@ -268,7 +268,7 @@ static bool score_network(Network *network, Outcome *outcome)
     for (int32_t point = 0; counted && point < network->scored; point++)
         counted[point] = network->weights[point];
     if (!lof_hoods_find(env, &outcome->hoods, &network->source, &network->options) ||
-        !lof_scores_compute(env, &outcome->scores, &outcome->hoods, counted, NULL))
+        !lof_scores_compute(env, &outcome->scores, &outcome->hoods, counted))
         return false;
     network->source.query_count = network->scored;
     return lof_grades_compute(env, &outcome->grades, &outcome->hoods, &outcome->scores, counted,

@@ -25,7 +25,8 @@ typedef struct Keeper {
     LofSink sink;
     LofEnv *env;
     LofHoods *hoods;
-    Shelf *shelves; /* one for each worker */
+    const struct Visit *visit; /* of each neighbourhood as it is found; may be NULL */
+    Shelf *shelves;            /* one for each worker */
     size_t chunk_bytes;
     int64_t ordinary;       /* a neighbourhood up to this size is always stored */
     _Atomic int64_t budget; /* entries left for the larger ones, which wide rows have more of */
@@ -34,102 +35,6 @@ typedef struct Keeper {
 static double *k_distances_of(const LofHoods *hoods, int32_t query)
 {
     return hoods->k_distances + (size_t) query * lof_levels(&hoods->options);
-}
-
-static void *take_space(Keeper *keeper, Shelf *shelf, size_t bytes)
-{
-    if (bytes > shelf->room) {
-        size_t size = LOF_MAX(bytes, keeper->chunk_bytes);
-        LofHoodChunk *chunk = lof_alloc(keeper->env, 1, sizeof *chunk + size);
-        if (!chunk)
-            return NULL;
-        chunk->next = shelf->chunks;
-        *shelf = (Shelf){chunk, (char *) chunk->space, size};
-    }
-    shelf->free += bytes;
-    shelf->room -= bytes;
-    return shelf->free - bytes;
-}
-
-/* A source may bring far more candidates than are needed, and selecting is quicker than sorting. */
-static bool sort_nearest(LofEnv *env, const LofHoods *hoods, LofList *candidates)
-{
-    /* A newcomer may sit on a point, which is then not among the k that are apart from it. */
-    int32_t wanted = hoods->options.k_max + !hoods->source->queries_are_points;
-    bool is_long = candidates->count / 4 > wanted && candidates->count > 1024;
-    return (!is_long || lof_list_keep_nearest(env, candidates, wanted)) &&
-           lof_list_sort(env, candidates);
-}
-
-static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
-{
-    Keeper *keeper = (Keeper *) sink;
-    LofHoods *hoods = keeper->hoods;
-    if (!sort_nearest(keeper->env, hoods, candidates))
-        return;
-    LofExtent extent = lof_hood_settle(hoods->source, &hoods->options, query, candidates,
-                                       k_distances_of(hoods, query));
-    hoods->copies[query] = extent.copies;
-    hoods->witnesses[query] = extent.witness;
-    hoods->stored[query] = NULL;
-    bool is_ordinary = extent.count <= keeper->ordinary;
-    if (!is_ordinary && atomic_fetch_sub(&keeper->budget, extent.count) < extent.count) {
-        hoods->unstored++;
-        return;
-    }
-    bool with_distances =
-        !hoods->source->measure || (is_ordinary && hoods->source->measures_slowly);
-    LofStoredHood header = lof_stored_header(candidates, extent.count, with_distances);
-    hoods->stored[query] = take_space(keeper, &keeper->shelves[worker], lof_stored_bytes(header));
-    if (hoods->stored[query])
-        lof_store_hood(hoods->stored[query], header, candidates);
-}
-
-bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options)
-{
-    size_t count = source->query_count;
-    size_t values = count * lof_levels(options);
-    *hoods = (LofHoods){.source = source,
-                        .options = *options,
-                        .k_distances = LOF_NEW(env, double, values + LOF_PADDING),
-                        .copies = LOF_NEW(env, int32_t, count),
-                        .witnesses = LOF_NEW(env, int32_t, count),
-                        .stored = LOF_NEW(env, LofStoredHood *, count)};
-    int64_t k = options->k_max;
-    double expected = (double) count * (double) k * sizeof(int32_t);
-    Keeper keeper = {.sink = {keep},
-                     .env = env,
-                     .hoods = hoods,
-                     .shelves = LOF_NEW_ZEROED(env, Shelf, env->host.threads),
-                     .chunk_bytes = (size_t) LOF_CLAMP(expected / 8, MIN_CHUNK, MAX_CHUNK),
-                     .ordinary = 2 * k + 32,
-                     .budget =
-                         (int64_t) count * (2 * k + 32 + 4 * (int64_t) source->pile_dimensions)};
-    lof_begin_phase(env, "finding neighbours");
-    if (!lof_ok(env) || !source->search(source, env, NULL, source->query_count, &keeper.sink))
-        return false;
-
-    memset(hoods->k_distances + values, 0, LOF_PADDING * sizeof(double));
-    LofHoodChunk **tail = &hoods->chunks;
-    for (int worker = 0; worker < env->host.threads; worker++) {
-        for (*tail = keeper.shelves[worker].chunks; *tail;)
-            tail = &(*tail)->next;
-    }
-    lof_free(env, keeper.shelves);
-    return lof_ok(env);
-}
-
-void lof_hoods_free(LofEnv *env, LofHoods *hoods)
-{
-    while (hoods->chunks) {
-        LofHoodChunk *chunk = hoods->chunks;
-        hoods->chunks = chunk->next;
-        lof_free(env, chunk);
-    }
-    lof_free(env, hoods->k_distances);
-    lof_free(env, hoods->copies);
-    lof_free(env, hoods->witnesses);
-    lof_free(env, hoods->stored);
 }
 
 typedef struct Desk {
@@ -173,13 +78,150 @@ static bool prepare_desk(const Visit *visit, int worker)
     return lof_ok(visit->env);
 }
 
+static void clear_desks(const Visit *visit)
+{
+    for (int worker = 0; worker < visit->env->host.threads && visit->desks; worker++) {
+        lof_list_free(visit->env, &visit->desks[worker].measured);
+        lof_free(visit->env, visit->desks[worker].room.ends);
+    }
+    lof_free(visit->env, visit->desks);
+}
+
+static void *take_space(Keeper *keeper, Shelf *shelf, size_t bytes)
+{
+    if (bytes > shelf->room) {
+        size_t size = LOF_MAX(bytes, keeper->chunk_bytes);
+        LofHoodChunk *chunk = lof_alloc(keeper->env, 1, sizeof *chunk + size);
+        if (!chunk)
+            return NULL;
+        chunk->next = shelf->chunks;
+        *shelf = (Shelf){chunk, (char *) chunk->space, size};
+    }
+    shelf->free += bytes;
+    shelf->room -= bytes;
+    return shelf->free - bytes;
+}
+
+/* A source may bring far more candidates than are needed, and selecting is quicker than sorting. */
+static bool sort_nearest(LofEnv *env, const LofHoods *hoods, LofList *candidates)
+{
+    /* A newcomer may sit on a point, which is then not among the k that are apart from it. */
+    int32_t wanted = hoods->options.k_max + !hoods->source->queries_are_points;
+    bool is_long = candidates->count / 4 > wanted && candidates->count > 1024;
+    return (!is_long || lof_list_keep_nearest(env, candidates, wanted)) &&
+           lof_list_sort(env, candidates);
+}
+
+static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
+{
+    Keeper *keeper = (Keeper *) sink;
+    LofHoods *hoods = keeper->hoods;
+    if (!sort_nearest(keeper->env, hoods, candidates))
+        return;
+    LofExtent extent = lof_hood_settle(hoods->source, &hoods->options, query, candidates,
+                                       k_distances_of(hoods, query));
+    hoods->copies[query] = extent.copies;
+    hoods->witnesses[query] = extent.witness;
+    if (keeper->visit && prepare_desk(keeper->visit, worker)) {
+        LofList entries = {candidates->ids, candidates->distances, .count = extent.count};
+        present(keeper->visit, worker, query, &entries);
+    }
+    if (!hoods->stored)
+        return;
+    hoods->stored[query] = NULL;
+    bool is_ordinary = extent.count <= keeper->ordinary;
+    if (!is_ordinary && atomic_fetch_sub(&keeper->budget, extent.count) < extent.count) {
+        hoods->unstored++;
+        return;
+    }
+    bool with_distances =
+        !hoods->source->measure || (is_ordinary && hoods->source->measures_slowly);
+    LofStoredHood header = lof_stored_header(candidates, extent.count, with_distances);
+    hoods->stored[query] = take_space(keeper, &keeper->shelves[worker], lof_stored_bytes(header));
+    if (hoods->stored[query])
+        lof_store_hood(hoods->stored[query], header, candidates);
+}
+
+bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options,
+                       bool stores)
+{
+    size_t count = source->query_count;
+    size_t values = count * lof_levels(options);
+    *hoods = (LofHoods){.source = source,
+                        .options = *options,
+                        .k_distances = LOF_NEW(env, double, values + LOF_PADDING),
+                        .copies = LOF_NEW(env, int32_t, count),
+                        .witnesses = LOF_NEW(env, int32_t, count),
+                        .stored = stores ? LOF_NEW(env, LofStoredHood *, count) : NULL,
+                        .unstored = stores ? 0 : source->query_count};
+    if (lof_ok(env))
+        memset(hoods->k_distances + values, 0, LOF_PADDING * sizeof(double));
+    return lof_ok(env);
+}
+
+bool lof_hoods_search(LofEnv *env, LofHoods *hoods, LofHoodVisitor visitor, void *context)
+{
+    LofSource *source = hoods->source;
+    int32_t count = source->query_count;
+    Visit visit = {.env = env, .hoods = hoods, .visitor = visitor, .context = context};
+    if (visitor)
+        visit.desks = LOF_NEW_ZEROED(env, Desk, env->host.threads);
+    int64_t k = hoods->options.k_max;
+    double expected = (double) count * (double) k * sizeof(int32_t);
+    Keeper keeper = {.sink = {keep},
+                     .env = env,
+                     .hoods = hoods,
+                     .visit = visitor ? &visit : NULL,
+                     .shelves = LOF_NEW_ZEROED(env, Shelf, env->host.threads),
+                     .chunk_bytes = (size_t) LOF_CLAMP(expected / 8, MIN_CHUNK, MAX_CHUNK),
+                     .ordinary = 2 * k + 32,
+                     .budget =
+                         (int64_t) count * (2 * k + 32 + 4 * (int64_t) source->pile_dimensions)};
+    lof_begin_phase(env, "finding neighbours");
+    if (!lof_ok(env) || !source->search(source, env, NULL, source->query_count, &keeper.sink))
+        return false;
+
+    clear_desks(&visit);
+    LofHoodChunk **tail = &hoods->chunks;
+    for (int worker = 0; worker < env->host.threads; worker++) {
+        for (*tail = keeper.shelves[worker].chunks; *tail;)
+            tail = &(*tail)->next;
+    }
+    lof_free(env, keeper.shelves);
+    return lof_ok(env);
+}
+
+bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options)
+{
+    return lof_hoods_prepare(env, hoods, source, options, true) &&
+           lof_hoods_search(env, hoods, NULL, NULL);
+}
+
+void lof_hoods_free(LofEnv *env, LofHoods *hoods)
+{
+    while (hoods->chunks) {
+        LofHoodChunk *chunk = hoods->chunks;
+        hoods->chunks = chunk->next;
+        lof_free(env, chunk);
+    }
+    lof_free(env, hoods->k_distances);
+    lof_free(env, hoods->copies);
+    lof_free(env, hoods->witnesses);
+    lof_free(env, hoods->stored);
+}
+
+static LofStoredHood *stored_hood(const LofHoods *hoods, int32_t query)
+{
+    return hoods->stored ? hoods->stored[query] : NULL;
+}
+
 static void present_stored(void *argument, int worker, int64_t begin, int64_t end)
 {
     const Visit *visit = argument;
     const LofSource *source = visit->hoods->source;
     LofList *measured = &visit->desks[worker].measured;
     for (int32_t query = (int32_t) begin; query < end && prepare_desk(visit, worker); query++) {
-        LofStoredHood *stored = visit->hoods->stored[query];
+        LofStoredHood *stored = stored_hood(visit->hoods, query);
         if (!stored)
             continue;
         int32_t count = stored->count;
@@ -228,17 +270,13 @@ static bool visit_queries(Visit *visit, int32_t only)
     int32_t *unstored = most > 0 ? LOF_NEW(env, int32_t, most) : NULL;
     int32_t count = 0;
     for (int32_t query = begin; unstored && query < end; query++) {
-        if (!hoods->stored[query])
+        if (!stored_hood(hoods, query))
             unstored[count++] = query;
     }
     if (count > 0)
         hoods->source->search(hoods->source, env, unstored, count, &visit->sink);
     lof_free(env, unstored);
-    for (int worker = 0; worker < env->host.threads; worker++) {
-        lof_list_free(env, &visit->desks[worker].measured);
-        lof_free(env, visit->desks[worker].room.ends);
-    }
-    lof_free(env, visit->desks);
+    clear_desks(visit);
     return lof_ok(env);
 }
 

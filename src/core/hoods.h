@@ -17,7 +17,7 @@ typedef struct LofHoods {
     int32_t *copies;
     int32_t *witnesses;
 
-    struct LofStoredHood **stored; /* NULL for those to search again */
+    struct LofStoredHood **stored; /* NULL for those to search again, or itself for all */
     struct LofHoodChunk *chunks;
     _Atomic int32_t unstored;
 
@@ -27,6 +27,12 @@ typedef struct LofHoods {
 } LofHoods;
 
 bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options);
+
+/* The same in two steps, for a caller that visits each neighbourhood as it is found. */
+bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options,
+                       bool stores);
+bool lof_hoods_search(LofEnv *env, LofHoods *hoods, LofHoodVisitor visitor, void *context);
+
 void lof_hoods_free(LofEnv *env, LofHoods *hoods);
 
 bool lof_hoods_visit(LofEnv *env, const LofHoods *hoods, bool with_distances,

@@ -144,8 +144,32 @@ bool lof_noise_begin_merge(LofNoise *noise)
     return lof_ok(noise->env);
 }
 
+typedef struct Screening {
+    const LofNoise *noise;
+    const int32_t *witnesses;
+    _Atomic bool has_suspect;
+} Screening;
+
+static void screen_points(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    Screening *job = argument;
+    const LofPoints *points = job->noise->points;
+    for (int32_t point = (int32_t) begin; point < end && !job->has_suspect; point++) {
+        int32_t witness = job->witnesses[point];
+        if (witness >= 0 &&
+            within_tolerances(job->noise, lof_point(points, point), lof_point(points, witness)))
+            job->has_suspect = true;
+    }
+}
+
+/* Clean data is cleared by the loose tolerances alone, which threads can share. */
 static bool noise_sets_a_k_distance(LofNoise *noise, const int32_t *witnesses)
 {
+    Screening screening = {noise, witnesses, false};
+    if (!lof_parallel(noise->env, noise->points->count, 8, screen_points, &screening) ||
+        !screening.has_suspect)
+        return false;
     int64_t spent = 0;
     for (int32_t point = 0; point < noise->points->count && lof_pace(noise->env, &spent, 5);
          point++) {

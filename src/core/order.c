@@ -1,13 +1,9 @@
 #include "order.h"
 
-#include <string.h>
-
 #include "numbers.h"
 #include "parallel.h"
 
 #define STRETCH (1 << 20) /* values between checkpoints */
-#define DIGIT_BITS 11
-#define FEW 48
 
 /* Moves the values below the pivot (or not above it) to the front, with no branch on them. */
 LOF_INLINE int32_t move_to_front(LofEnv *env, double *values, int32_t count, double pivot,
@@ -72,86 +68,4 @@ double lof_quantile(LofEnv *env, double *values, int32_t count, double fraction)
         high = LOF_MIN(values[i], high);
     double share = position - below;
     return isinf(high - low) ? low * (1 - share) + high * share : low + (high - low) * share;
-}
-
-typedef struct Entry {
-    uint64_t key;
-    int32_t position;
-} __attribute__((packed, aligned(4))) Entry;
-
-/* Unsigned keys that rise as values fall. */
-static uint64_t descending_key(double value)
-{
-    uint64_t bits;
-    value += 0.0; /* -0 equals 0 */
-    memcpy(&bits, &value, sizeof bits);
-    return bits >> 63 ? bits : ~bits << 1 >> 1;
-}
-
-static void insertion_sort(Entry *entries, int32_t count)
-{
-    for (int32_t i = 1; i < count; i++) {
-        Entry entry = entries[i];
-        int32_t j = i;
-        for (; j > 0 && entries[j - 1].key > entry.key; j--)
-            entries[j] = entries[j - 1];
-        entries[j] = entry;
-    }
-}
-
-/* A radix sort from the highest bits in which the keys differ. */
-static void radix_sort(LofEnv *env, Entry *entries, Entry *spare, int32_t count, int64_t *spent)
-{
-    if (count <= FEW) {
-        insertion_sort(entries, count);
-        return;
-    }
-    uint64_t low = UINT64_MAX;
-    uint64_t high = 0;
-    for (int32_t i = 0; i < count; i++) {
-        low = LOF_MIN(entries[i].key, low);
-        high = LOF_MAX(entries[i].key, high);
-    }
-    if (low == high || !lof_pace(env, spent, count))
-        return;
-
-    int bits = LOF_MIN(DIGIT_BITS, 31 - __builtin_clz((unsigned) count));
-    int shift = LOF_MAX(64 - __builtin_clzll(high - low) - bits, 0);
-    int32_t ends[(1 << DIGIT_BITS) + 1];
-    memset(ends, 0, ((1U << bits) + 1) * sizeof *ends);
-    for (int32_t i = 0; i < count; i++)
-        ends[((entries[i].key - low) >> shift) + 1]++;
-    for (int digit = 1; digit < 1 << bits; digit++)
-        ends[digit] += ends[digit - 1];
-    for (int32_t i = 0; i < count; i++) {
-        spare[ends[(entries[i].key - low) >> shift]++] = entries[i];
-        if (!lof_pace(env, spent, 4))
-            return;
-    }
-
-    for (int32_t digit = 0, begin = 0; digit < 1 << bits; begin = ends[digit++]) {
-        int32_t size = ends[digit] - begin;
-        memcpy(entries + begin, spare + begin, size * sizeof *entries);
-        radix_sort(env, entries + begin, spare + begin, size, spent);
-        if (!lof_ok(env) || !lof_pace(env, spent, 10 * (int64_t) size))
-            return;
-    }
-}
-
-int32_t *lof_order_descending(LofEnv *env, const double *values, int32_t count)
-{
-    Entry *entries = LOF_NEW(env, Entry, count);
-    Entry *spare = LOF_NEW_SCATTERED(env, Entry, count);
-    int64_t spent = 0;
-    for (int32_t i = 0; i < count && lof_ok(env) && lof_pace(env, &spent, 4); i++)
-        entries[i] = (Entry){descending_key(values[i]), i};
-    if (lof_ok(env))
-        radix_sort(env, entries, spare, count, &spent);
-    lof_free(env, spare);
-
-    int32_t *order = LOF_NEW(env, int32_t, count);
-    for (int32_t i = 0; i < count && lof_ok(env) && lof_pace(env, &spent, 2); i++)
-        order[i] = entries[i].position;
-    lof_free(env, entries);
-    return lof_ok(env) ? order : NULL;
 }

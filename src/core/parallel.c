@@ -6,7 +6,7 @@
 #define LEAST_BATCH 15e3
 #define MOST_BATCH 500e3
 #define START_COST 60e3 /* the least that repays starting a thread */
-#define WAKE_COST 15e3   /* and waking one */
+#define WAKE_COST 15e3  /* and waking one */
 
 typedef struct Loop {
     LofEnv *env;

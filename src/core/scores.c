@@ -82,6 +82,19 @@ static void score_by_deviation(void *context, int worker, const LofHood *hood)
     keep_best(scorer, hood, probabilities);
 }
 
+/* A newcomer depends on no other, so it takes every step at once. */
+static void score_newcomer(void *context, int worker, const LofHood *hood)
+{
+    const Scorer *scorer = context;
+    find_sizes(context, worker, hood);
+    if (scorer->deviations) {
+        find_deviations(context, worker, hood);
+        score_by_deviation(context, worker, hood);
+    } else if (scorer->scores->fitted.models) {
+        score_by_ratio(context, worker, hood);
+    }
+}
+
 /* Sums are in units of the largest term so far. */
 double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *weights,
                          int32_t count, size_t levels)
@@ -111,20 +124,14 @@ double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *w
     return spreads;
 }
 
-static bool score_loop(Scorer *scorer, const LofHoods *hoods, const int32_t *weights)
+static void score_loop(Scorer *scorer, const LofHoods *hoods, const int32_t *weights)
 {
     LofEnv *env = scorer->env;
-    LofFitted *fitted = &scorer->scores->fitted;
-    int32_t count = hoods->source->query_count;
-    scorer->deviations = LOF_NEW(env, double, count * scorer->levels);
     if (!lof_hoods_visit(env, hoods, false, find_deviations, scorer))
-        return false;
-    if (scorer->reference == fitted)
-        fitted->loop_spreads =
-            lof_loop_spreads(env, scorer->deviations, weights, count, scorer->levels);
+        return;
+    scorer->scores->fitted.loop_spreads = lof_loop_spreads(
+        env, scorer->deviations, weights, hoods->source->query_count, scorer->levels);
     lof_hoods_visit(env, hoods, false, score_by_deviation, scorer);
-    lof_free(env, scorer->deviations);
-    return lof_ok(env);
 }
 
 static double choose_unit(const double *k_distances, size_t count, size_t levels)
@@ -135,8 +142,8 @@ static double choose_unit(const double *k_distances, size_t count, size_t levels
     return unit;
 }
 
-bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
-                        const int32_t *weights, const LofFitted *reference)
+static Scorer begin_scoring(LofEnv *env, LofScores *scores, const LofHoods *hoods,
+                            const LofFitted *reference, double unit)
 {
     const LofOptions *options = &hoods->options;
     size_t count = hoods->source->query_count;
@@ -148,25 +155,46 @@ bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
         .neighbors = LOF_NEW(env, int32_t, count),
         .fitted.k_distances = hoods->k_distances,
         .fitted.models = is_local ? LOF_NEW(env, double, (count * levels) + LOF_PADDING) : NULL,
-        .fitted.unit =
-            reference ? reference->unit : choose_unit(hoods->k_distances, count, levels)};
-    Scorer scorer = {env,     scores,
-                     options, reference ? reference : &scores->fitted,
-                     levels,  .stride = levels + 2 * (size_t) LOF_PADDING};
+        .fitted.unit = unit};
+    if (scores->fitted.models)
+        memset(scores->fitted.models + count * levels, 0, LOF_PADDING * sizeof(double));
+    Scorer scorer = {env,       scores, options,
+                     reference, levels, .stride = levels + 2 * (size_t) LOF_PADDING};
     scorer.scratch = LOF_NEW(env, double, scorer.stride * env->host.threads);
+    if (options->method == LOF_METHOD_LOOP)
+        scorer.deviations = LOF_NEW(env, double, (count * levels));
+    return scorer;
+}
 
+static bool end_scoring(const Scorer *scorer)
+{
+    lof_free(scorer->env, scorer->scratch);
+    lof_free(scorer->env, scorer->deviations);
+    return lof_ok(scorer->env);
+}
+
+bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
+                        const int32_t *weights)
+{
+    const LofOptions *options = &hoods->options;
+    double unit = choose_unit(hoods->k_distances, hoods->source->query_count, lof_levels(options));
+    Scorer scorer = begin_scoring(env, scores, hoods, &scores->fitted, unit);
     lof_begin_phase(env, "measuring densities");
     if (!lof_hoods_visit(env, hoods, options->method != LOF_METHOD_KNN, find_sizes, &scorer))
         return false;
     lof_begin_phase(env, "scoring");
-    if (is_local)
-        memset(scores->fitted.models + count * levels, 0, LOF_PADDING * sizeof(double));
     if (options->method == LOF_METHOD_LOOP)
         score_loop(&scorer, hoods, weights);
-    else if (is_local)
+    else if (scores->fitted.models)
         lof_hoods_visit(env, hoods, false, score_by_ratio, &scorer);
-    lof_free(env, scorer.scratch);
-    return lof_ok(env);
+    return end_scoring(&scorer);
+}
+
+bool lof_score_newcomers(LofEnv *env, LofScores *scores, LofHoods *hoods,
+                         const LofFitted *reference)
+{
+    Scorer scorer = begin_scoring(env, scores, hoods, reference, reference->unit);
+    return lof_hoods_search(env, hoods, score_newcomer, &scorer) && end_scoring(&scorer);
 }
 
 double lof_density(const LofScores *scores, const LofOptions *options, int32_t query)

@@ -19,12 +19,13 @@ typedef struct LofScores {
     LofFitted fitted;
 } LofScores;
 
-/*
- * `reference` is NULL unless the queries are newcomers. `weights` gives the rows at each query, or
- * is NULL.
- */
+/* `weights` gives the rows at each query, or is NULL. */
 bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
-                        const int32_t *weights, const LofFitted *reference);
+                        const int32_t *weights);
+
+/* Searches for neighbourhoods that have been prepared, and scores each as it is found. */
+bool lof_score_newcomers(LofEnv *env, LofScores *scores, LofHoods *hoods,
+                         const LofFitted *reference);
 
 /* A new array of each level's root mean square. `deviations` is by query and level. */
 double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *weights,

@@ -61,18 +61,24 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Batch *batch
     return lof_ok(job->env);
 }
 
-/* `ids` may be the worker's own list. */
-static bool deliver(TreeJob *job, int worker, int32_t query, const int32_t *ids, int32_t count)
+/* `ids` is padded, and may be the worker's own list. */
+static bool deliver(TreeJob *job, int worker, int32_t query, int32_t *ids, int32_t count)
 {
-    LofList *list = &job->searchers[worker].list;
-    if (count > list->capacity && !lof_list_reserve(job->env, list, count))
+    LofList *room = &job->searchers[worker].list;
+    if (count > room->capacity && !lof_list_reserve(job->env, room, count))
         return false;
-    int32_t self = job->search->source.queries_are_points ? query : -1;
-    lof_list_all_but(list, ids, count, self);
-    lof_search_measure(job->search, job->env, query, list, 0);
+    LofList list = {ids, room->distances, count, count};
+    if (job->search->source.queries_are_points) {
+        /* Ranked candidates begin with the query itself. */
+        if (ids[0] == query)
+            list = (LofList){ids + 1, room->distances, count - 1, count - 1};
+        else
+            lof_list_all_but(&list, ids, count, query);
+    }
+    lof_search_measure(job->search, job->env, query, &list, 0);
     if (count > LOF_LEAF ? !lof_checkpoint(job->env) : !lof_ok(job->env))
         return false;
-    job->sink->take(job->sink, worker, query, list);
+    job->sink->take(job->sink, worker, query, &list);
     return lof_ok(job->env);
 }
 
