@@ -70,6 +70,45 @@ LATERAL (SELECT (lof_score(v, k))[1] AS a FROM t) a,
 LATERAL (SELECT lof(v, k) OVER () AS b FROM t LIMIT 1) b,
 LATERAL (SELECT score AS c FROM lof_table('t', 'v', k, 'id') LIMIT 1) c;
 
+-- A rescan with the same arguments does not read the table again, even if the last one stopped early.
+CREATE SEQUENCE reads;
+CREATE VIEW counted AS SELECT id, v FROM t WHERE nextval('reads') > 0;
+SELECT bool_and(agree(whole, (SELECT score FROM lof_table('counted', 'v', 5, 'id')
+                              WHERE key = w.id::text LIMIT 1))) AS same
+FROM want w WHERE id <= 50;
+SELECT last_value = (SELECT count(*) FROM t) AS read_once FROM reads;
+
+-- Calls that the planner does not inline
+SELECT count(*) = (SELECT count(*) FROM t) AS all_rows, bool_and(agree(score, whole)) AS same
+FROM lof_table('t', 'v', (SELECT 5), 'id') WITH ORDINALITY JOIN want ON key = id::text;
+
+-- A result too large to keep in memory goes to a file. Some keys are NULL, empty or very long.
+CREATE TABLE named AS
+SELECT CASE WHEN i % 9000 = 0 THEN repeat(md5(i::text), 20000) WHEN i % 1000 = 1 THEN NULL
+            WHEN i % 1000 = 2 THEN '' ELSE i::text END AS name,
+       nullif(least(i / 2000, 10), 3) AS g, sin(i) AS x
+FROM generate_series(1, 40000) i
+UNION ALL VALUES ('alone', 11, 0);
+SET client_min_messages = error;
+CREATE TABLE named_want AS
+SELECT name, g::text, score::real, k_distance::real, rank, status
+FROM (SELECT name, g, (lof_detail(x, 3) OVER (PARTITION BY g)).* FROM named) d;
+CREATE VIEW named_got AS
+SELECT key, partition, score::real, k_distance::real, rank, status
+FROM lof_table('named', 'x', 3, 'name', 'g');
+SET lof.max_memory = '24MB';
+SET work_mem = '64kB';
+SELECT (SELECT count(*) FROM named_got WHERE again > 0) AS rows,
+       (SELECT count(*) FROM (SELECT *, again FROM named_got
+                              EXCEPT ALL SELECT *, again FROM named_want) d) AS differ
+FROM (VALUES (1), (2)) v (again);
+RESET client_min_messages;
+-- The file is closed, with no warning, after an early stop and after an error.
+DELETE FROM named WHERE name = 'alone';
+SELECT key IS NULL AS stops_early FROM named_got WHERE key IS NULL LIMIT 1;
+SELECT 1 / (length(key) - 5) FROM named_got;
+RESET work_mem;
+
 -- Abandoned partitions give their memory back.
 SET lof.max_memory = '16MB';
 SELECT count(s) FROM generate_series(1, 100) n,

@@ -73,6 +73,23 @@ COMMENT ON FUNCTION lof_detail(
 
 -- Scores of a table's rows
 
+CREATE TYPE lof_table_row AS (
+    key text, partition text,
+    score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
+    rank integer, probability float8, is_outlier boolean, status text
+);
+
+CREATE FUNCTION lof_table_rows(
+    source regclass, columns text, k integer, key_columns text, partition_by text,
+    reference regclass, metric text, p float8, scale text, missing text, duplicates text,
+    method text, k_max integer, threshold float8, contamination float8
+) RETURNS SETOF lof_table_row AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+COMMENT ON FUNCTION lof_table_rows(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
+    float8, float8
+) IS 'implementation of lof_table';
+
+-- The planner inlines this, which spares the rows a tuplestore. Its names are bound when it is made.
 CREATE FUNCTION lof_table(
     source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
     key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
@@ -80,11 +97,11 @@ CREATE FUNCTION lof_table(
     scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT 'spread',
     method text DEFAULT 'lof', k_max integer DEFAULT NULL,
     threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL
-) RETURNS TABLE (
-    key text, partition text,
-    score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
-    rank integer, probability float8, is_outlier boolean, status text
-) AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+) RETURNS SETOF lof_table_row LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT (r).*
+    FROM (SELECT lof_table_rows($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)) s (r);
+END;
 COMMENT ON FUNCTION lof_table(
     regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
     float8, float8

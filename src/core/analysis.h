@@ -35,7 +35,8 @@ typedef struct LofDetail {
     int32_t copies;    /* other rows at the same place */
     int32_t rank;
     bool is_outlier;
-    uint8_t status; /* a LofRowStatus */
+    uint8_t status;   /* a LofRowStatus */
+    uint16_t padding; /* named, so that it is zeroed */
 } LofDetail;
 
 typedef struct LofNeighbor {

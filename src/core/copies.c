@@ -6,7 +6,7 @@
 #include "numbers.h"
 #include "parallel.h"
 
-#define LOOKAHEAD 16 /* rows by which the prefetch of a slot leads its use */
+#define LOOKAHEAD 48 /* rows by which the prefetch of a slot leads its use */
 
 typedef struct CopyJob {
     const LofColumns *columns;

@@ -34,10 +34,11 @@ static inline double lof_pile_k_distance(const LofSource *source, double gap, in
     return gap * pow(k / size, 1.0 / source->pile_dimensions);
 }
 
+/* Two whole words, which are returned in registers. */
 typedef struct LofExtent {
     int32_t count;   /* leading candidates that are neighbours at some level */
     int32_t copies;  /* as in LofHood */
-    int32_t witness; /* the point that sets the first k-distance, or bounds a pile; else -1 */
+    int64_t witness; /* the point that sets the first k-distance, or bounds a pile; else -1 */
 } LofExtent;
 
 /* Finds a query's k-distances from its sorted candidates, under the duplicates policy. */

@@ -121,7 +121,7 @@ static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
     LofExtent extent = lof_hood_settle(hoods->source, &hoods->options, query, candidates,
                                        k_distances_of(hoods, query));
     hoods->copies[query] = extent.copies;
-    hoods->witnesses[query] = extent.witness;
+    hoods->witnesses[query] = (int32_t) extent.witness;
     if (keeper->visit && prepare_desk(keeper->visit, worker)) {
         LofList entries = {candidates->ids, candidates->distances, .count = extent.count};
         present(keeper->visit, worker, query, &entries);

@@ -45,7 +45,7 @@ static void settle_entries(LofMoment *moment, int32_t place, const LofList *entr
     double *k_distances = k_distances_of(moment, place);
     LofExtent extent =
         lof_hood_settle(&moment->source, &moment->tracker->options, place, entries, k_distances);
-    room->witness = extent.witness;
+    room->witness = (int32_t) extent.witness;
     hood->query = place;
     hood->copies = extent.copies;
     hood->count = extent.count;

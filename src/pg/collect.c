@@ -196,6 +196,14 @@ static inline bool all_finite(const double *values, int32 count)
 {
     uint64 carries = 0;
 
+    /* A short row was written a value at a time, and a vector load would wait for those writes. */
+    if (count < 8) {
+        int32 finite = 0;
+
+        while (finite < count && isfinite(values[finite]))
+            finite++;
+        return finite == count;
+    }
     for (int32 i = 0; i < count; i++)
         carries |= lof_exponent_carry(&values[i]);
     return carries <= PG_INT64_MAX;

@@ -27,6 +27,11 @@ size_t memory_limit(void)
     return (size_t) settings.max_memory_kb * 1024;
 }
 
+size_t memory_held(void)
+{
+    return bytes_held;
+}
+
 static size_t footprint(size_t bytes)
 {
     if (bytes < LARGE_BLOCK)

@@ -8,8 +8,9 @@
 void *memory_take(size_t bytes);
 void memory_give_back(void *block, size_t bytes);
 
-/* lof.max_memory, in bytes. */
+/* lof.max_memory, and how much of it is taken, in bytes. */
 size_t memory_limit(void);
+size_t memory_held(void);
 
 /*
  * Before a request is refused, `reclaim` is asked to give something back until it returns false.

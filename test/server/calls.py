@@ -41,6 +41,9 @@ QUERIES = {
     },
     **{name: f"SELECT {call} AS result FROM points" for name, call in AGGREGATES.items()},
     "lof_table": f"SELECT result FROM lof_table({TABLE}) result",
+    "lof_table_rows": """
+        SELECT lof_table_rows('points', 'features', $k, 'id', NULL, NULL, '$metric', NULL, NULL,
+                              NULL, 'spread', 'lof', NULL, NULL, NULL) AS result""",
     "lof_neighbors": f"SELECT result FROM lof_neighbors({TABLE}) result",
     "lof_outliers": f"SELECT result FROM lof_outliers({TABLE}) result",
     "lof_report": f"SELECT replace(lof_report({TABLE}), {NOW}, '') AS result",

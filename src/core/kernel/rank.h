@@ -152,8 +152,8 @@ static void begin_ranking(LofGroup *group)
 {
     group->is_ranking = true;
     memset(group->ranks.tags, 0, sizeof group->ranks.tags);
-    for (int32_t i = 0; i < group->ranks.depth * LOF_LEAF; i++)
-        group->ranks.best[i] = LOF_NO_KEY;
+    for (Ints *key = best_of(group, 0), *end = best_of(group, LEAF_VECTORS); key < end; key++)
+        *key = all_ints(LOF_NO_KEY);
 }
 
 /* How many of each lane's keys are within its bound. */
