@@ -176,13 +176,15 @@ static bool visit_members(LofEnv *env, const LofHoods *hoods, bool with_distance
 }
 
 /* Under `distinct`, even the most alike of the different neighbours counts toward k. */
-static int32_t find_witness(const LofHood *hood, LofDuplicates duplicates)
+static int32_t find_witness(const LofPoints *members, const LofHood *hood, LofDuplicates duplicates)
 {
     double sign = duplicates == LOF_DUPLICATES_DISTINCT ? -1 : 1;
     double best = -INFINITY;
     int32_t witness = -1;
     for (int32_t i = 0, end = (int32_t) hood->ends[0]; i < end; i++) {
         bool is_better = (hood->distances[i] > 0) & (sign * hood->distances[i] > best);
+        if (witness >= 0 && sign * hood->distances[i] == best)
+            is_better = lof_point_precedes(members, hood->ids[i], witness);
         best = is_better ? sign * hood->distances[i] : best;
         witness = is_better ? hood->ids[i] : witness;
     }
@@ -195,7 +197,8 @@ static void settle(void *argument, int worker, const LofHood *hood)
     LofContextHoods *found = argument;
     const double *gaps = found->features.gaps;
     double *k_distances = found->hoods.k_distances + (size_t) hood->query * hood->levels;
-    found->hoods.witnesses[hood->query] = find_witness(hood, found->hoods.options.duplicates);
+    found->hoods.witnesses[hood->query] =
+        find_witness(&found->members, hood, found->hoods.options.duplicates);
     double farthest = 0;
     for (int32_t level = 0, i = 0; level < hood->levels; level++) {
         for (int32_t end = (int32_t) hood->ends[level]; i < end; i++)

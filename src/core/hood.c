@@ -26,6 +26,24 @@ static double radius(const double *k_distances, int32_t level, int32_t piled)
     return level < piled ? 0 : k_distances[level] * LOF_TIE;
 }
 
+/* Of the candidates that tie with the one at `place`, the first by its coordinates. */
+static int32_t choose_witness(const LofSource *source, const LofList *candidates, int32_t place)
+{
+    const double *distances = candidates->distances;
+    double distance = distances[place];
+    int32_t witness = candidates->ids[place];
+    if (!source->points)
+        return witness;
+    while (place > 0 && distances[place - 1] * LOF_TIE >= distance)
+        place--;
+    for (; place < candidates->count && distances[place] <= distance * LOF_TIE; place++) {
+        int32_t id = candidates->ids[place];
+        if (id != witness && lof_point_precedes(source->points, id, witness))
+            witness = id;
+    }
+    return witness;
+}
+
 LofExtent lof_hood_settle(const LofSource *source, const LofOptions *options, int32_t query,
                           const LofList *candidates, double *k_distances)
 {
@@ -55,7 +73,8 @@ LofExtent lof_hood_settle(const LofSource *source, const LofOptions *options, in
             k_distances[level] =
                 lof_pile_k_distance(source, distances[apart], k, pile_size(source, extent.copies));
         if (level == 0 && apart < count)
-            extent.witness = ids[counts_rows ? LOF_MAX(end - 1, apart) : apart];
+            extent.witness =
+                choose_witness(source, candidates, counts_rows ? LOF_MAX(end - 1, apart) : apart);
     }
 
     double farthest = radius(k_distances, levels - 1, piled);

@@ -177,7 +177,7 @@ static int32_t find_suspects(const LofMoment *moment, double reach, int32_t *sus
 static bool noise_sets_a_k_distance(LofMoment *moment, LofNoise *noise, const int32_t *suspects,
                                     int32_t count)
 {
-    for (int32_t i = 0; i < count && settle_in_room(moment, suspects[i], false, &moment->spare);
+    for (int32_t i = 0; i < count && settle_in_room(moment, suspects[i], true, &moment->spare);
          i++) {
         if (lof_noise_are_copies(noise, suspects[i], moment->spare.witness))
             return lof_ok(moment->env);
@@ -237,7 +237,7 @@ bool lof_moment_begin(LofEnv *env, LofMoment *moment, LofTracker *tracker, const
     int32_t width = moment->space.geometry.width;
     moment->embedded = (LofColumns){{values, window->count, width}, status};
     moment->points = (LofPoints){values, tracker->latest_row, ids, width};
-    moment->source = (LofSource){.queries_are_points = true};
+    moment->source = (LofSource){.queries_are_points = true, .points = &moment->points};
     memcpy(moment->weights, tracker->weights, ids * sizeof *moment->weights);
 
     bool is_copy = values != window->values;

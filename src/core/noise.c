@@ -60,12 +60,7 @@ static void join(LofNoise *noise, int32_t a, int32_t b)
     pthread_mutex_lock(&noise->lock);
     a = lof_noise_leader(noise, a);
     b = lof_noise_leader(noise, b);
-    const double *first = lof_point(points, a);
-    const double *second = lof_point(points, b);
-    int32_t j = 0;
-    while (j < points->width - 1 && first[j] == second[j])
-        j++;
-    noise->parents[a] = noise->parents[b] = first[j] < second[j] ? a : b;
+    noise->parents[a] = noise->parents[b] = lof_point_precedes(points, a, b) ? a : b;
     pthread_mutex_unlock(&noise->lock);
 }
 

@@ -2,7 +2,7 @@
 #ifndef LOF_SOURCE_H
 #define LOF_SOURCE_H
 
-#include "list.h"
+#include "geometry.h"
 #include "numbers.h"
 
 /* Takes one query's candidates, which it may reorder. Different workers call it at once. */
@@ -27,6 +27,7 @@ typedef struct LofSource {
     int32_t query_count;
     bool queries_are_points; /* otherwise they are newcomers, and nobody's neighbours */
     const int32_t *weights;  /* rows at each point; NULL if that is always one */
+    const LofPoints *points; /* if witnesses will be looked at, to choose among those that tie */
     int32_t pile_dimensions; /* of the space over which a pile of copies is spread; at least 1 */
 } LofSource;
 

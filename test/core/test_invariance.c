@@ -44,6 +44,23 @@ static void row_order(Random *random)
         check_same_scores(&input, &shuffled, order);
 }
 
+/* A step of 1 is noise in column 0 but not in column 1, so each k-distance is a tie of the two. */
+static void row_order_where_noise_ties(Random *random)
+{
+    static const double corner[][2] = {{0, 0}, {1, 0}, {0, 1}, {1, -1}};
+    Input input = {.table = new_table(20, 2), .options = plain_options(1)};
+
+    input.options.metric = LOF_CHEBYSHEV;
+    input.options.method = LOF_METHOD_KNN;
+    for (int row = 0; row < input.table.count; row++) {
+        table_row(&input.table, row)[0] = row < LENGTH(corner) ? corner[row][0] : row * 1e12;
+        table_row(&input.table, row)[1] = row < LENGTH(corner) ? corner[row][1] : row;
+    }
+    Input shuffled = copy_input(&input);
+
+    check_same_scores(&input, &shuffled, shuffle_rows(random, &shuffled.table));
+}
+
 static Input moderate_input(Random *random)
 {
     static const char *const names[] = {"clusters", "piles", "integers", "sparse_flags"};
@@ -129,6 +146,7 @@ static void one_sentinel(Random *random)
 int main(void)
 {
     PROPERTY(row_order, 420);
+    PROPERTY(row_order_where_noise_ties, 20);
     PROPERTY(unit_of_the_data, 80);
     PROPERTY(unit_of_each_column, 40);
     PROPERTY(length_under_cosine, 10);
