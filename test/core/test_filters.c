@@ -39,6 +39,23 @@ static void near_ties(Random *random, Table *table, int k)
     }
 }
 
+/* Hubs with few enough rows at distance 1 to be ranked. Rounding puts their keys either side of 1.
+ */
+static void ties_at_a_power_of_two(Random *random, Table *table, int k)
+{
+    int size = k + 3;
+
+    for (int row = 0; row < table->count; row++) {
+        if (row % size > 0) {
+            place_at_distance(random, table_row(table, row), table_row(table, row - row % size),
+                              table->dims, 1);
+            continue;
+        }
+        for (int j = 0; j < table->dims; j++)
+            table_row(table, row)[j] = 3 * random_normal(random);
+    }
+}
+
 static void fill_cluster(Random *random, Table *table, int first, int end, double remoteness,
                          double width)
 {
@@ -258,6 +275,7 @@ static void verify_shape(Random *random, Shape shape, int fewest_dims, int most_
     }
 
 FILTER_PROPERTY(near_ties, 2, 150)
+FILTER_PROPERTY(ties_at_a_power_of_two, 4, 8)
 FILTER_PROPERTY(tight_far_clusters, 2, 150)
 FILTER_PROPERTY(clusters_of_many_scales, 2, 150)
 FILTER_PROPERTY(one_huge_column, 2, 150)
@@ -292,6 +310,7 @@ static void filters_on_the_widest_rows(Random *random)
 int main(void)
 {
     PROPERTY(filters_on_near_ties, 24);
+    PROPERTY(filters_on_ties_at_a_power_of_two, 24);
     PROPERTY(filters_on_tight_far_clusters, 24);
     PROPERTY(filters_on_clusters_of_many_scales, 24);
     PROPERTY(filters_on_one_huge_column, 12);

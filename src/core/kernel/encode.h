@@ -23,11 +23,14 @@ LOF_INLINE double length_of(const float *values, int32_t count)
     return sqrtf(sum);
 }
 
-/* The least step at which no pair of products, and no sum over half a run, overflows 16 bits. */
+/*
+ * The least step at which nothing overflows 16 bits. Two bytes of up to 110 that add up to at most
+ * 162 give two biased products of at most 110 * 162 + 110^2 + 52^2, which fits.
+ */
 LOF_INLINE float step_for_runs(const float *values, int32_t count)
 {
-    const int largest_pair = INT16_MAX / (2 * BYTE_BIAS) - 2; /* rounding adds 1 */
-    const float longest_half = 178.5F;                        /* and 2, to this */
+    const float largest_pair = 160;    /* rounding adds 1 */
+    const float longest_half = 178.5F; /* and 2, to this */
     float pairs[2] = {0};
     float halves[2] = {0};
     for (const float *run = values; run < values + count; run += (size_t) 4 * BYTE_RUN) {
@@ -42,7 +45,7 @@ LOF_INLINE float step_for_runs(const float *values, int32_t count)
         for (size_t half = 0; half < 2; half++)
             halves[half] = LOF_MAX(squares[2 * half] + squares[2 * half + 1], halves[half]);
     }
-    return LOF_MAX(LOF_MAX(pairs[0], pairs[1]) / (float) largest_pair,
+    return LOF_MAX(LOF_MAX(pairs[0], pairs[1]) / largest_pair,
                    sqrtf(LOF_MAX(halves[0], halves[1])) / longest_half);
 }
 
