@@ -45,15 +45,11 @@ static bool score_own_rows(LofEnv *env, LofAnalysis *analysis, const LofColumns 
            lof_scores_compute(env, &analysis->scores, &analysis->hoods, analysis->places.weights);
 }
 
-/* Few callers look at a neighbourhood again, and among narrow points it is quickly found again. */
 static bool score_new_rows(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
                            int32_t *leaders)
 {
-    LofSource *source = &analysis->search.source;
-    if (!leaders || !prepare_search(env, analysis, embedded, leaders))
-        return false;
-    bool stores = source->measures_slowly || source->query_count <= LOF_LEAF;
-    return lof_hoods_prepare(env, &analysis->hoods, source, &analysis->options, stores) &&
+    return leaders && prepare_search(env, analysis, embedded, leaders) &&
+           lof_hoods_prepare(env, &analysis->hoods, &analysis->search.source, &analysis->options) &&
            lof_score_newcomers(env, &analysis->scores, &analysis->hoods,
                                &analysis->reference->scores.fitted);
 }

@@ -142,8 +142,7 @@ static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
         lof_store_hood(hoods->stored[query], header, candidates);
 }
 
-bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options,
-                       bool stores)
+bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options)
 {
     size_t count = source->query_count;
     size_t values = count * lof_levels(options);
@@ -151,18 +150,19 @@ bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const Lo
                         .options = *options,
                         .k_distances = LOF_NEW(env, double, values + LOF_PADDING),
                         .copies = LOF_NEW(env, int32_t, count),
-                        .witnesses = LOF_NEW(env, int32_t, count),
-                        .stored = stores ? LOF_NEW(env, LofStoredHood *, count) : NULL,
-                        .unstored = stores ? 0 : source->query_count};
+                        .witnesses = LOF_NEW(env, int32_t, count)};
     if (lof_ok(env))
         memset(hoods->k_distances + values, 0, LOF_PADDING * sizeof(double));
     return lof_ok(env);
 }
 
-bool lof_hoods_search(LofEnv *env, LofHoods *hoods, LofHoodVisitor visitor, void *context)
+bool lof_hoods_search(LofEnv *env, LofHoods *hoods, bool stores, LofHoodVisitor visitor,
+                      void *context)
 {
     LofSource *source = hoods->source;
     int32_t count = source->query_count;
+    hoods->stored = stores ? LOF_NEW(env, LofStoredHood *, count) : NULL;
+    hoods->unstored = stores ? 0 : count;
     Visit visit = {.env = env, .hoods = hoods, .visitor = visitor, .context = context};
     if (visitor)
         visit.desks = LOF_NEW_ZEROED(env, Desk, env->host.threads);
@@ -193,8 +193,8 @@ bool lof_hoods_search(LofEnv *env, LofHoods *hoods, LofHoodVisitor visitor, void
 
 bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options)
 {
-    return lof_hoods_prepare(env, hoods, source, options, true) &&
-           lof_hoods_search(env, hoods, NULL, NULL);
+    return lof_hoods_prepare(env, hoods, source, options) &&
+           lof_hoods_search(env, hoods, true, NULL, NULL);
 }
 
 void lof_hoods_free(LofEnv *env, LofHoods *hoods)

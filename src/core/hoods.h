@@ -28,10 +28,13 @@ typedef struct LofHoods {
 
 bool lof_hoods_find(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options);
 
-/* The same in two steps, for a caller that visits each neighbourhood as it is found. */
-bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options,
-                       bool stores);
-bool lof_hoods_search(LofEnv *env, LofHoods *hoods, LofHoodVisitor visitor, void *context);
+/*
+ * The same in two steps. A visitor, if any, sees each neighbourhood as it is found. A search that
+ * stores nothing may be followed by another.
+ */
+bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const LofOptions *options);
+bool lof_hoods_search(LofEnv *env, LofHoods *hoods, bool stores, LofHoodVisitor visitor,
+                      void *context);
 
 void lof_hoods_free(LofEnv *env, LofHoods *hoods);
 

@@ -77,6 +77,8 @@ bool lof_row_neighbors(LofEnv *env, LofAnalysis *analysis, int32_t row,
     int32_t point = lof_row_point(analysis, row);
     if (point < 0)
         return lof_ok(env);
+    if (!analysis->hoods.stored && !lof_hoods_search(env, &analysis->hoods, true, NULL, NULL))
+        return false;
     if (!analysis->neighbor_rows)
         analysis->neighbor_rows = group_rows(env, analysis);
     LofNeighborRows *state = analysis->neighbor_rows;

@@ -194,7 +194,9 @@ bool lof_score_newcomers(LofEnv *env, LofScores *scores, LofHoods *hoods,
                          const LofFitted *reference)
 {
     Scorer scorer = begin_scoring(env, scores, hoods, reference, reference->unit);
-    return lof_hoods_search(env, hoods, score_newcomer, &scorer) && end_scoring(&scorer);
+    /* Few callers look at a neighbourhood again, and among narrow points it is soon found again. */
+    bool stores = hoods->source->measures_slowly || hoods->source->query_count <= LOF_LEAF;
+    return lof_hoods_search(env, hoods, stores, score_newcomer, &scorer) && end_scoring(&scorer);
 }
 
 double lof_density(const LofScores *scores, const LofOptions *options, int32_t query)

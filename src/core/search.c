@@ -53,9 +53,11 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
         lof_dense_plan_free(env, plan.cost < best.cost ? &best : &plan);
         best = plan.cost < best.cost ? plan : best;
     }
-    /* The tree's trial may have been cut short on a hope that came to nothing. */
-    bool is_in_doubt = path == LOF_PATH_AUTO && best.codes.words && best.cost > 1.3 * enough;
-    if (is_in_doubt && lof_tree_probe(search, env, best.cost) < best.cost)
+    /* The tree's first trial was short. It gets a longer one if it came close, or the hope failed.
+     */
+    bool is_in_doubt = path == LOF_PATH_AUTO && best.codes.words &&
+                       (tree_cost < 2 * best.cost || best.cost > 1.3 * enough);
+    if (is_in_doubt && lof_tree_probe(search, env, 2 * best.cost) < best.cost)
         lof_dense_plan_free(env, &best);
     return best;
 }

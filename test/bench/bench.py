@@ -36,6 +36,11 @@ class Bench:
         query = summed(lof_call(workload), self.database.table(workload))
         return self.database.seconds(query, settings) if settings else self.seconds(query)
 
+    def compare(self, workload, *choices):
+        """The same under each choice of settings, timed in turns."""
+        query = summed(lof_call(workload), self.database.table(workload))
+        return self.database.compare(query, choices)
+
     def scan(self, workload):
         """Seconds for a window function that only reads the features."""
         return self.seconds(summed("max(features[1]) OVER ()", self.database.table(workload)))

@@ -1,12 +1,13 @@
 """The extension's side: loads workloads into plain tables, and times and reads queries."""
 
 import contextlib
+import functools
 import struct
 
 import numpy as np
 import psycopg
 
-from timing import THREADS, best_seconds
+from timing import THREADS, best_in_turns, best_seconds, seconds
 
 ELEMENT_TYPES = {"float64": ("float8", 701), "float32": ("real", 700), "int32": ("int", 23)}
 
@@ -73,10 +74,19 @@ class Database:
             self.execute(f"RESET ALL; SET lof.threads = {THREADS}")
 
     def seconds(self, query, settings=None):
-        """The query's time, or None if a statement_timeout among the settings cut it off."""
-        with self.using(settings or {}), contextlib.suppress(psycopg.errors.QueryCanceled):
+        with self.using(settings or {}):
             return best_seconds(lambda: self.execute(query))
-        return None
+
+    def compare(self, query, choices):
+        """Seconds under each choice of settings, in turns; None if it ran out of time or memory."""
+
+        def trial(settings):
+            stops = psycopg.errors.QueryCanceled, psycopg.errors.ConfigurationLimitExceeded
+            with self.using(settings), contextlib.suppress(*stops):
+                return seconds(lambda: self.execute(query))
+            return None
+
+        return best_in_turns([functools.partial(trial, settings) for settings in choices])
 
     def columns(self, call, table, fields=("r",)):
         """Arrays in row order, one for each expression over r, the result of a window call."""

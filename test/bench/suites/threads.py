@@ -9,7 +9,7 @@ import tables
 def run(bench):
     tables.header("Workload", "Reading", "One thread", "Two threads", "Speed-up", "Target")
     for workload in bench.standard:
-        scan, one = bench.scan(workload), bench.ours(workload, {"lof.threads": 1})
-        two = bench.ours(workload)
+        scan = bench.scan(workload)
+        one, two = bench.compare(workload, {"lof.threads": 1}, {"lof.threads": 2})
         speedup, target = tables.at_least(one / two, 1.7)
         tables.row(workload.name, scan, one, two, speedup, target if scan < one / 10 else "none")
