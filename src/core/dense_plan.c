@@ -11,6 +11,7 @@
 #define SHORTLIST_COST 60.0 /* for each entry at the end, of the many that came and went */
 
 #define DEEPEST 512
+#define MOST 0.97 /* of the queries: the share that lists and rankings are made to fit */
 
 static double pair_count(const LofSearch *search)
 {
@@ -72,47 +73,63 @@ static int32_t likely_measured(const LofShortlists *sample, int32_t query)
     return LOF_MAX(count, sample->needed);
 }
 
-/* The mean of some counts, and one that few exceed. */
+/* Counts for the sampled queries that the filter did not give up. */
 typedef struct Tally {
-    double mean;
-    double high;
+    double listed[LOF_PANEL];
+    double measured[LOF_PANEL];
+    int32_t size;
+    int32_t given_up;
 } Tally;
 
-static Tally tally(const LofSearch *search, LofEnv *env, double *counts, int32_t size)
+static Tally tally_sample(const LofShortlists *sample)
 {
-    if (size == 0)
-        return (Tally){search->needed, search->needed};
-    double total = 0;
-    for (int32_t i = 0; i < size; i++)
-        total += counts[i];
-    return (Tally){total / size, lof_quantile(env, counts, size, 0.97)};
-}
-
-static void judge_sample(const LofSearch *search, LofEnv *env, const LofShortlists *sample,
-                         double tree_cost, LofDensePlan *plan)
-{
-    double listed_counts[LOF_PANEL];
-    double measured_counts[LOF_PANEL];
-    int32_t whole = 0;
-    int32_t size = sample->queries->count;
-    for (int32_t query = 0; query < size; query++) {
+    Tally tally = {0};
+    for (int32_t query = 0; query < sample->queries->count; query++) {
         if (lof_shortlist_is_whole(sample, query)) {
-            listed_counts[whole] = sample->lists[query].count;
-            measured_counts[whole++] = likely_measured(sample, query);
+            tally.listed[tally.size] = sample->lists[query].count;
+            tally.measured[tally.size++] = likely_measured(sample, query);
+        } else {
+            tally.given_up++;
         }
     }
-    Tally listed = tally(search, env, listed_counts, whole);
-    Tally measured = tally(search, env, measured_counts, whole);
-    double listing = shortlist_cost(search, listed.mean);
-    double depth = depth_for(search, measured.high);
-    double ranking = ranking_cost(search, env, depth);
-    plan->is_ranked = ranking < listing;
-    plan->capacity = plan->is_ranked ? (int32_t) depth : capacity_for(search, listed.high);
-    plan->cost = common_cost(search, plan->codes.bits, measured.mean) + LOF_MIN(listing, ranking) +
-                 tree_cost * (size - whole) / size;
+    if (tally.size == 0)
+        tally.listed[0] = tally.measured[tally.size++] = sample->needed;
+    return tally;
 }
 
-LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, double tree_cost)
+static double mean_up_to(const double *counts, int32_t size, double limit)
+{
+    double total = 0;
+    for (int32_t i = 0; i < size; i++)
+        total += counts[i] <= limit ? counts[i] : 0;
+    return total / size;
+}
+
+/* A query that is given up costs `hard_cost`. Rankings are all as deep, so they may shed a few. */
+static void judge_sample(const LofSearch *search, LofEnv *env, const LofShortlists *sample,
+                         double hard_cost, LofDensePlan *plan)
+{
+    Tally tally = tally_sample(sample);
+    int bits = plan->codes.bits;
+    plan->capacity = capacity_for(search, lof_quantile(env, tally.listed, tally.size, MOST));
+    plan->cost = common_cost(search, bits, mean_up_to(tally.measured, tally.size, INFINITY)) +
+                 shortlist_cost(search, mean_up_to(tally.listed, tally.size, INFINITY));
+    for (int percent = 0; percent <= 40; percent += 5) {
+        double shed = percent / 100.0;
+        double depth =
+            depth_for(search, lof_quantile(env, tally.measured, tally.size, MOST - shed));
+        double cost = common_cost(search, bits, mean_up_to(tally.measured, tally.size, depth)) +
+                      ranking_cost(search, env, depth) + shed * hard_cost;
+        if (cost < plan->cost) {
+            plan->is_ranked = true;
+            plan->capacity = (int32_t) depth;
+            plan->cost = cost;
+        }
+    }
+    plan->cost += hard_cost * tally.given_up / sample->queries->count;
+}
+
+LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, double hard_cost)
 {
     const LofFrame *frame = &search->index->frame;
     const LofPoints *points = &search->index->tree->points;
@@ -127,7 +144,7 @@ LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, dou
         !lof_shortlists_build(env, &shortlists, &sample, &plan.codes, search->needed,
                               capacity_for(search, 6.0 * search->needed + 200)))
         return plan;
-    judge_sample(search, env, &shortlists, tree_cost, &plan);
+    judge_sample(search, env, &shortlists, hard_cost, &plan);
     lof_shortlists_free(env, &shortlists);
     lof_codes_free(env, &sample);
     return plan;

@@ -51,7 +51,7 @@ bool lof_index_build(LofEnv *env, LofIndex *index, const LofTree *tree)
     index->tree = tree;
     index->blocks = LOF_NEW(env, float, LOF_LEAF *dims * tree->leaf_count);
     index->states = LOF_NEW_ZEROED(env, _Atomic uint8_t, tree->leaf_count);
-    index->boxes = LOF_NEW(env, float, tree->node_count * 2 * dims);
+    index->boxes = LOF_NEW(env, float, (tree->node_count * 2 * dims) + LOF_PADDING);
     return lof_frame_fit(env, &index->frame, tree->geometry, &tree->points) &&
            lof_parallel(env, tree->node_count, 2.0 * (double) dims, convert_boxes, index);
 }

@@ -4,7 +4,7 @@
  * come and go.
  *
  * A key is the bits of a least distance (see codes.h), with the point's id in place of the lowest.
- * Clearing those only lowers it. No point that is left out has a lower key than the last.
+ * Clearing those only lowers it. No point that is left out has a lower one than the last key.
  */
 #ifndef LOF_RANKINGS_H
 #define LOF_RANKINGS_H

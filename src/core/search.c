@@ -45,11 +45,13 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
     double enough = WORTHWHILE_GAIN * hopes[first];
     if (path == LOF_PATH_AUTO)
         best.cost = tree_cost = lof_tree_probe(search, env, enough);
+    /* What the dense filter gives up is seldom easy for the tree. */
+    double hard_cost = (tree_cost + lof_tree_full_cost(search)) / 2;
     for (int turn = 0; turn < 2 && lof_ok(env); turn++) {
         if (hopes[first ^ turn] * WORTHWHILE_GAIN >= best.cost)
             break;
         int bits = first ^ turn ? 16 : 8;
-        LofDensePlan plan = lof_dense_probe(search, env, bits, tree_cost);
+        LofDensePlan plan = lof_dense_probe(search, env, bits, hard_cost);
         lof_dense_plan_free(env, plan.cost < best.cost ? &best : &plan);
         best = plan.cost < best.cost ? plan : best;
     }

@@ -46,7 +46,7 @@ static inline void *lof_stored_id_space(LofStoredHood *stored)
 
 static inline void lof_store_hood(LofStoredHood *stored, LofStoredHood header, const LofList *list)
 {
-    *stored = header;
+    memcpy(stored, &header, sizeof header); /* bit fields would read the fresh page first */
     const int32_t *ids = list->ids;
     if (header.has_distances)
         memcpy(lof_stored_distances(stored), list->distances, header.count * sizeof(double));

@@ -50,15 +50,11 @@ LOF_INLINE int find_hits(LofNorm norm, int32_t dims, const LofGroup *group, cons
         int taken = next_lanes_keys(norm, dims, group, block, &lanes, numbers, keys);
         UNROLLED
         for (int t = 0; t < TARGETS; t++) {
-            Floats least = all_floats(INFINITY);
             UNROLLED
-            for (int v = 0; v < LEAF_VECTORS; v++) {
+            for (int v = 0; v < LEAF_VECTORS; v++)
                 hits->keys[count][v] = keys[t][v];
-                least = min_floats(keys[t][v], least);
-            }
             hits->numbers[count] = numbers[t];
-            count +=
-                (t < taken) & (bits_at_most(least, all_floats(group->bounds[numbers[t]])) != 0);
+            count += (t < taken) & any_within(keys[t], group->bounds[numbers[t]]);
         }
     }
     return count;

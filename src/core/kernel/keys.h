@@ -75,18 +75,34 @@ enum {
 typedef struct Targets {
     const float *low[TARGETS];
     const float *high[TARGETS]; /* for boxes only */
+    float bounds[TARGETS];      /* for points only */
 } Targets;
 
 typedef Floats TargetKeys[TARGETS][LEAF_VECTORS];
 
-/* Keys from each point of a block, which is stored axis by axis, to some boxes or points. */
-LOF_INLINE void block_keys(LofNorm norm, float p, int32_t dims, const float *block, Targets targets,
-                           bool is_box, TargetKeys keys)
+#define AXES_BETWEEN_CHECKS 32
+
+LOF_INLINE bool any_within(const Floats keys[LEAF_VECTORS], float bound)
 {
+    Floats least = all_floats(INFINITY);
     UNROLLED
-    for (int i = 0; i < TARGETS * LEAF_VECTORS; i++)
-        keys[i / LEAF_VECTORS][i % LEAF_VECTORS] = all_floats(0);
-    int32_t j = 0;
+    for (int v = 0; v < LEAF_VECTORS; v++)
+        least = min_floats(keys[v], least);
+    return bits_at_most(least, all_floats(bound)) != 0;
+}
+
+LOF_INLINE bool all_beyond(TargetKeys keys, Targets targets)
+{
+    bool any = false;
+    UNROLLED
+    for (int t = 0; t < TARGETS; t++)
+        any |= any_within(keys[t], targets.bounds[t]);
+    return !any;
+}
+
+LOF_INLINE void add_axes(LofNorm norm, int32_t j, int32_t end, const float *block, Targets targets,
+                         bool is_box, TargetKeys keys)
+{
     do {
         UNROLLED
         for (size_t v = 0; v < LEAF_VECTORS; v++) {
@@ -98,7 +114,27 @@ LOF_INLINE void block_keys(LofNorm norm, float p, int32_t dims, const float *blo
                 keys[t][v] = add_to_keys(norm, keys[t][v], gaps);
             }
         }
-    } while (++j < dims);
+    } while (++j < end);
+}
+
+/*
+ * Keys from each point of a block, which is stored axis by axis, to some boxes or points. Once all
+ * are beyond the points' bounds, they are left short.
+ */
+LOF_INLINE void block_keys(LofNorm norm, float p, int32_t dims, const float *block, Targets targets,
+                           bool is_box, TargetKeys keys)
+{
+    UNROLLED
+    for (int i = 0; i < TARGETS * LEAF_VECTORS; i++)
+        keys[i / LEAF_VECTORS][i % LEAF_VECTORS] = all_floats(0);
+    int32_t j = 0;
+    for (; !is_box && norm != LOF_NORM_P && dims - j >= AXES_BETWEEN_CHECKS * 3 / 2;
+         j += AXES_BETWEEN_CHECKS) {
+        add_axes(norm, j, j + AXES_BETWEEN_CHECKS, block, targets, is_box, keys);
+        if (all_beyond(keys, targets))
+            return;
+    }
+    add_axes(norm, j, dims, block, targets, is_box, keys);
     for (size_t t = 0; norm == LOF_NORM_P && t < TARGETS; t++) {
         for (size_t v = 0; v < LEAF_VECTORS; v++)
             keys[t][v] = p_norms(keys[t][v], p, dims, block + v * FLOATS, targets.low[t],
@@ -120,6 +156,7 @@ LOF_INLINE int next_lanes_keys(LofNorm norm, int32_t dims, const LofGroup *group
         numbers[t] = __builtin_ctzll(*lanes ? *lanes : first);
         *lanes &= *lanes - 1;
         targets.low[t] = group->rows + (size_t) numbers[t] * dims;
+        targets.bounds[t] = group->bounds[numbers[t]];
     }
     block_keys(norm, group->filter.p, dims, block, targets, false, keys);
     return taken;

@@ -62,7 +62,9 @@ static void rank_columns(const LofRankings *rankings, int32_t first_query, int32
     int32_t depth = rankings->depth;
     for (int v = 0; v < PANEL_VECTORS; v++) {
         Ints *best = (Ints *) lof_ranking_keys(rankings, first_query + v * FLOATS);
-        Floats last = (Floats) min_ints(best[depth - 1], (Ints) all_floats(FLT_MAX));
+        /* A key that only ties with the last is not wanted. Below 0 this is a NaN. */
+        Ints below_last = (best[depth - 1] & ~rankings->id_mask) - 1;
+        Floats last = (Floats) min_ints(below_last, (Ints) all_floats(FLT_MAX));
         uint64_t rows = 0;
         UNROLLED
         for (int row = LOF_PANEL - 1; row >= 0; row--)

@@ -48,13 +48,8 @@ LOF_INLINE float lower_threshold(const float *keys, int32_t count, int32_t neede
 LOF_INLINE float largest_lane(Floats vector)
 {
     UNROLLED
-    for (int half = FLOATS / 2; half > 0; half /= 2) {
-        float others[FLOATS];
-        UNROLLED
-        for (int lane = 0; lane < FLOATS; lane++)
-            others[lane] = vector[lane ^ half];
-        vector = max_floats(load_floats(others), vector);
-    }
+    for (int half = FLOATS / 2; half > 0; half /= 2)
+        vector = max_floats(swap_lanes(vector, half), vector);
     return vector[0];
 }
 

@@ -51,6 +51,16 @@ LOF_INLINE Ints lane_numbers(void)
     return load_ints(numbers);
 }
 
+/* Exchanges each lane with the one `distance` away, which is a power of two. */
+LOF_INLINE Floats swap_lanes(Floats vector, int distance)
+{
+    float others[FLOATS];
+    UNROLLED
+    for (int lane = 0; lane < FLOATS; lane++)
+        others[lane] = vector[lane ^ distance];
+    return load_floats(others);
+}
+
 LOF_INLINE Floats abs_floats(Floats vector)
 {
     return (Floats) ((Ints) vector & INT32_MAX);

@@ -2,44 +2,9 @@
 #ifndef LOF_KERNEL_WALK_H
 #define LOF_KERNEL_WALK_H
 
+#include "boxes.h"
 #include "collect.h"
 #include "rank.h"
-
-LOF_INLINE void boxes_keys(LofNorm norm, const LofGroup *group, const float *boxes,
-                           Floats result[2][LEAF_VECTORS])
-{
-    int32_t dims = group->frame->dims;
-    for (size_t first = 0; first < 2; first += TARGETS) {
-        Targets targets;
-        UNROLLED
-        for (size_t t = 0; t < TARGETS; t++) {
-            targets.low[t] = boxes + (first + t) * 2 * dims;
-            targets.high[t] = targets.low[t] + dims;
-        }
-        TargetKeys keys;
-        block_keys(norm, group->filter.p, dims, group->columns, targets, true, keys);
-        UNROLLED
-        for (int i = 0; i < TARGETS * LEAF_VECTORS; i++)
-            result[first + i / LEAF_VECTORS][i % LEAF_VECTORS] =
-                keys[i / LEAF_VECTORS][i % LEAF_VECTORS];
-    }
-}
-
-/* Keys from every lane to the boxes of a node's two children. */
-static void children_keys(LofGroup *group, const LofNode *node, Floats keys[2][LEAF_VECTORS])
-{
-    LofNorm norm = group->index->tree->geometry->norm;
-    const float *boxes = lof_group_boxes(group, node->children);
-    if (norm == LOF_NORM_2)
-        boxes_keys(LOF_NORM_2, group, boxes, keys);
-    else if (norm == LOF_NORM_1)
-        boxes_keys(LOF_NORM_1, group, boxes, keys);
-    else if (norm == LOF_NORM_MAX)
-        boxes_keys(LOF_NORM_MAX, group, boxes, keys);
-    else
-        boxes_keys(LOF_NORM_P, group, boxes, keys);
-    group->cost += 5 * group->scan_cost;
-}
 
 LOF_INLINE uint64_t lanes_at_most(const Floats *keys, const float *bounds)
 {
@@ -71,7 +36,7 @@ static void visit(LofGroup *group, const LofNode *node, uint64_t lanes)
     if (!lof_group_may_go_on(group))
         return;
     Floats keys[2][LEAF_VECTORS];
-    children_keys(group, node, keys);
+    children_keys(group, node, lanes, keys);
     int left_votes = __builtin_popcountll(lanes & lanes_at_most(keys[0], (const float *) keys[1]));
     int right_votes = __builtin_popcountll(lanes & lanes_at_most(keys[1], (const float *) keys[0]));
     int nearer = right_votes > left_votes;
