@@ -1,4 +1,4 @@
-/* Selection and sorting that can be cancelled. No value may be NaN. */
+/* Selection (order.c) and sorting (radix.c) that can be cancelled. No value may be NaN. */
 #ifndef LOF_ORDER_H
 #define LOF_ORDER_H
 

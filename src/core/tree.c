@@ -3,164 +3,33 @@
 #include <string.h>
 
 #include "numbers.h"
-#include "order.h"
 #include "parallel.h"
+#include "split.h"
 
-#define MIN_LEAF 24
-#define PACKED_NODE (4 * LOF_LEAF) /* up to here, splits aim at full leaves */
-#define MAX_UNEVEN_DEPTH 40
 #define MAX_GATHERED_WIDTH 32
-#define CACHED_NODE 8192      /* a larger one is read from memory, so its points are prefetched */
 #define GATHERED_VALUES 32768 /* a node with no more is copied together before it is split */
-#define LOOKAHEAD 48
-#define STRETCH (1 << 18) /* points between checkpoints */
 
 typedef struct Builder {
     LofEnv *env;
     LofTree *tree;
-    const double *values;
+    LofSplitter splitter;
     _Atomic int32_t *node_count;
-    int32_t *spare;   /* one place for each point */
-    double *moments;  /* 2 * dims for each worker, and a cache line */
     int32_t *pending; /* the nodes of this round */
     int depth;
-    double *workspace;     /* twice `gathered_size` points for each worker */
-    int32_t gathered_size; /* 0 for wide points, and within a node that has been gathered */
     int32_t task_size;     /* a node up to this size is finished by one worker */
+    int32_t gathered_size; /* 0 for wide points, and within a node that has been gathered */
+    double *workspace;     /* twice `gathered_size` points for each worker */
 } Builder;
-
-typedef struct Cut {
-    int32_t axis;
-    double value;
-} Cut;
-
-/* The mean of the axis along which a sample deviates most. Squares could overflow. */
-static Cut choose_cut(const Builder *builder, const LofNode *node, double *moments)
-{
-    const LofGeometry *geometry = builder->tree->geometry;
-    int32_t dims = geometry->dims;
-    LofPoints points = {builder->values, builder->tree->rows + node->begin, node->count,
-                        geometry->width};
-    /* A better axis is worth most where the tree prunes, but not by much. */
-    int32_t samples = dims <= 3 || dims > 100 ? 16 : 64;
-    double share = 1.0 / samples;
-    /* Counted from one of the points, a constant column has no rounding error, however large. */
-    const double *origin = lof_point(&points, 0);
-    double *restrict means = moments;
-    double *restrict deviations = moments + dims;
-    memset(moments, 0, 2 * sizeof *moments * dims);
-    for (int32_t i = 0; i < samples; i++) {
-        const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
-        for (int32_t j = 0; j < dims; j++)
-            means[j] += point[j] * share - origin[j] * share;
-    }
-    for (int32_t j = 0; j < dims; j++)
-        means[j] = lof_saturate(origin[j] + means[j]);
-    for (int32_t i = 0; i < samples; i++) {
-        const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
-        for (int32_t j = 0; j < dims; j++)
-            deviations[j] += fabs(point[j] * share - means[j] * share);
-    }
-    int32_t axis = 0;
-    for (int32_t j = 0; j < dims; j++) {
-        deviations[j] *= geometry->weights[j];
-        axis = deviations[j] > deviations[axis] ? j : axis;
-    }
-    return (Cut){axis, means[axis]};
-}
-
-/*
- * Moves the points below the cut to the front, with the first `ties` of those on it, and counts
- * them. Both sides keep their order, so they are read from memory in order.
- */
-LOF_INLINE int32_t partition(const Builder *builder, const LofNode *node, Cut cut, int32_t ties)
-{
-    int32_t *rows = builder->tree->rows + node->begin;
-    int32_t *spare = builder->spare + node->begin;
-    const double *column = builder->values + cut.axis;
-    size_t width = builder->tree->geometry->width;
-    int32_t count = node->count;
-    int32_t left = 0;
-    for (int32_t i = 0; i < count;) {
-        if (i > 0 && !lof_checkpoint(builder->env))
-            return 0;
-        for (int32_t end = i + LOF_MIN(count - i, STRETCH); i < end; i++) {
-            int32_t row = rows[i];
-            if (count > CACHED_NODE)
-                __builtin_prefetch(&column[rows[LOF_MIN(i + LOOKAHEAD, count - 1)] * width]);
-            double value = column[row * width];
-            bool tie = (ties > 0) & (value == cut.value);
-            rows[left] = row;
-            spare[i - left] = row;
-            left += (value < cut.value) | tie;
-            ties -= tie;
-        }
-    }
-    memcpy(rows + left, spare, (count - left) * sizeof *rows);
-    return left;
-}
-
-/* Cuts near `target` points. Equal values stay together if they can, so that the boxes part. */
-static int32_t partition_by_count(const Builder *builder, const LofNode *node, int32_t axis,
-                                  int32_t target, int32_t leeway)
-{
-    double few[PACKED_NODE];
-    double *keys = node->count <= PACKED_NODE ? few : LOF_NEW(builder->env, double, node->count);
-    if (!keys)
-        return 0;
-    const int32_t *rows = builder->tree->rows + node->begin;
-    size_t width = builder->tree->geometry->width;
-    int64_t spent = 0;
-    for (int32_t i = 0; i < node->count; i++) {
-        keys[i] = builder->values[rows[i] * width + axis];
-        if (!lof_pace(builder->env, &spent, 4))
-            return 0;
-    }
-    Cut cut = {axis, lof_select(builder->env, keys, node->count, target)};
-    int32_t below = 0;
-    int32_t through = 0;
-    for (int32_t i = 0; i < node->count; i++) {
-        below += keys[i] < cut.value;
-        through += keys[i] <= cut.value;
-    }
-    if (keys != few)
-        lof_free(builder->env, keys);
-
-    int32_t nearest = target - below <= through - target ? below : through;
-    int32_t other = below + through - nearest;
-    int32_t low = LOF_MAX(MIN_LEAF, target - leeway);
-    int32_t high = LOF_MIN(node->count - MIN_LEAF, (int64_t) target + leeway);
-    if (nearest >= low && nearest <= high)
-        target = nearest;
-    else if (other >= low && other <= high)
-        target = other;
-    return partition(builder, node, cut, target - below);
-}
 
 static bool split(Builder *builder, LofNode *node, int depth, int worker)
 {
-    size_t dims = builder->tree->geometry->dims;
-    Cut cut = choose_cut(builder, node, builder->moments + worker * (2 * dims + 8));
-    int32_t count = node->count;
-    int32_t left;
-    if (count <= PACKED_NODE) {
-        int32_t leaves = (int32_t) lof_divide_up(count, LOF_LEAF);
-        left = partition_by_count(builder, node, cut.axis, count * (leaves / 2) / leaves, count);
-    } else if (depth > MAX_UNEVEN_DEPTH) {
-        left = partition_by_count(builder, node, cut.axis, count / 2, count / 4);
-    } else {
-        left = partition(builder, node, cut, 0);
-        if (lof_ok(builder->env) && LOF_MIN(left, count - left) < MIN_LEAF) {
-            int32_t target = left < MIN_LEAF ? LOF_LEAF : count - LOF_LEAF;
-            left = partition_by_count(builder, node, cut.axis, target, LOF_LEAF);
-        }
-    }
+    int32_t left = lof_split(&builder->splitter, node, depth, worker);
     if (!lof_ok(builder->env))
         return false;
     node->children = atomic_fetch_add(builder->node_count, 2);
     LofNode *children = &builder->tree->nodes[node->children];
     children[0] = (LofNode){.begin = node->begin, .count = left};
-    children[1] = (LofNode){.begin = node->begin + left, .count = count - left};
+    children[1] = (LofNode){.begin = node->begin + left, .count = node->count - left};
     return true;
 }
 
@@ -197,13 +66,13 @@ static void build_gathered(const Builder *builder, LofNode *node, int depth, int
     double *copy = builder->workspace + 2 * room * worker;
     int32_t *sources = (int32_t *) (copy + room);
     int32_t *rows = tree->rows + node->begin;
-    gather_points(width, copy, builder->values, rows, node->count);
+    gather_points(width, copy, builder->splitter.values, rows, node->count);
     for (int32_t i = 0; i < node->count; i++) {
         sources[i] = rows[i];
         rows[i] = i;
     }
     Builder local = *builder;
-    local.values = copy;
+    local.splitter.values = copy;
     local.gathered_size = 0;
     build_subtree(&local, node, depth, worker, spent);
     if (!lof_ok(builder->env))
@@ -298,7 +167,7 @@ static bool finish(Builder *builder, int32_t count)
     tree->node_count = *builder->node_count;
     tree->leaves = LOF_NEW(env, int32_t, tree->node_count / 2 + 1);
     tree->boxes = LOF_NEW(env, double, (size_t) tree->node_count * 2 * dims);
-    tree->points = (LofPoints){builder->values, tree->rows, count, width};
+    tree->points = (LofPoints){builder->splitter.values, tree->rows, count, width};
     if (tree->gathered)
         tree->points = (LofPoints){tree->gathered, NULL, count, width};
     if (!lof_ok(env))
@@ -326,8 +195,7 @@ static void prepare_to_split(Builder *builder, int32_t count, int32_t max_leaves
     const LofGeometry *geometry = builder->tree->geometry;
     size_t workers = env->host.threads;
     builder->pending = LOF_NEW(env, int32_t, max_leaves);
-    builder->spare = LOF_NEW(env, int32_t, count);
-    builder->moments = LOF_NEW(env, double, (2 * (size_t) geometry->dims + 8) * workers);
+    lof_splitter_prepare(&builder->splitter, count);
     builder->task_size = LOF_MAX(count / (4 * env->host.threads), 8 * LOF_LEAF);
     if (!builder->tree->gathered)
         return;
@@ -340,12 +208,15 @@ static void prepare_to_split(Builder *builder, int32_t count, int32_t max_leaves
 bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, const double *values,
                     int32_t *rows, int32_t count)
 {
-    int32_t max_leaves = count / MIN_LEAF + 1;
+    int32_t max_leaves = count / LOF_LEAST_LEAF + 1;
     *tree =
         (LofTree){.geometry = geometry, .nodes = LOF_NEW(env, LofNode, 2 * (size_t) max_leaves)};
     tree->rows = rows;
     _Atomic int32_t node_count = 1;
-    Builder builder = {.env = env, .tree = tree, .values = values, .node_count = &node_count};
+    Builder builder = {.env = env,
+                       .tree = tree,
+                       .splitter = {.env = env, .tree = tree, .values = values},
+                       .node_count = &node_count};
     size_t width = geometry->width;
     if (width <= MAX_GATHERED_WIDTH)
         tree->gathered = LOF_NEW(env, double, (count * width));
@@ -361,9 +232,8 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
     if (!lof_ok(env))
         return false;
     lof_free(env, builder.workspace);
-    lof_free(env, builder.spare);
     lof_free(env, builder.pending);
-    lof_free(env, builder.moments);
+    lof_splitter_free(&builder.splitter);
     return finish(&builder, count);
 }
 

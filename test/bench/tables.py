@@ -29,7 +29,7 @@ def size(workload):
 
 def against_peers(bench, workloads, target, unlimited=()):
     """Prints our time beside each peer's, and returns the speed-ups over the fastest."""
-    header("Workload", "Size", "lof", *peers.PEERS, "Speed-up", "Target", "Peer agrees")
+    header("Workload", "Size", "lof", "Reading", *peers.PEERS, "Speed-up", "Target", "Peer agrees")
     speedups = []
     for workload in workloads:
         results = bench.race(workload, unlimited)
@@ -38,6 +38,7 @@ def against_peers(bench, workloads, target, unlimited=()):
             workload.name,
             size(workload),
             bench.ours(workload),
+            bench.scan(workload),
             *(results.get(name, "too wide") for name in peers.PEERS),
             *at_least(speedups[-1], target),
             f"{bench.agreement(workload):.1%}",

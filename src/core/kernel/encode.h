@@ -55,7 +55,7 @@ LOF_INLINE float choose_step(int bits, const float *values, int32_t count, doubl
     for (int32_t j = 0; j < count; j += FLOATS)
         sizes = max_floats(abs_floats(load_floats(values + j)), sizes);
     float largest = largest_lane(sizes);
-    if (bits == 8 && BYTE_RUN) {
+    if (bits == 8 && BYTE_RUN > 0) {
         float step = step_for_runs(values, count);
         return LOF_MAX(largest / BYTE_BIAS, step);
     }

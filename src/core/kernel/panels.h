@@ -21,7 +21,8 @@ LOF_INLINE Ints add_products(int bits, Ints sums, Ints columns, Ints row)
     return add_products_16(sums, columns, row);
 }
 
-#define FOR_EACH_PRODUCT(r, v)                                                                     \
+/* Runs over the rows r and the vectors v of a tile. */
+#define FOR_EACH_PRODUCT()                                                                         \
     UNROLLED for (int r = 0; r < PRODUCT_ROWS; r++)                                                \
         UNROLLED for (int v = 0; v < PRODUCT_VECTORS; v++)
 
@@ -36,11 +37,11 @@ LOF_INLINE void multiply_words(int bits, const LofPanelPair *pair, int row, int 
     /* The vectors of columns lie in one strip, or one in each. */
     size_t apart =
         PRODUCT_COLUMNS <= LOF_STRIP ? FLOATS : (size_t) pair->columns->word_count * LOF_STRIP;
-    FOR_EACH_PRODUCT (r, v)
+    FOR_EACH_PRODUCT ()
         sums[r][v] = all_ints(bits == 8 ? offsets[r] : 0);
     size_t at = first * LOF_STRIP;
     do {
-        FOR_EACH_PRODUCT (r, v)
+        FOR_EACH_PRODUCT ()
             sums[r][v] = add_products(bits, sums[r][v], load_ints(column_words + v * apart + at),
                                       all_ints(row_words[at + r]));
         at += LOF_STRIP;
@@ -55,7 +56,7 @@ LOF_INLINE void multiply_tile(int bits, const LofPanelPair *pair, int row, int c
         multiply_words(bits, pair, row, column, 0, words, sums);
         return;
     }
-    FOR_EACH_PRODUCT (r, v)
+    FOR_EACH_PRODUCT ()
         sums[r][v] = all_ints(0);
     for (size_t first = 0; first < words; first += BYTE_RUN) {
         Products halves;
@@ -63,7 +64,7 @@ LOF_INLINE void multiply_tile(int bits, const LofPanelPair *pair, int row, int c
             multiply_words(8, pair, row, column, first, BYTE_RUN, halves);
         else
             multiply_words(8, pair, row, column, first, words - first, halves);
-        FOR_EACH_PRODUCT (r, v)
+        FOR_EACH_PRODUCT ()
             sums[r][v] = add_products_16(sums[r][v], halves[r][v], all_ints(0x10001));
     }
 }

@@ -19,7 +19,7 @@ LOF_INLINE void find_keys(int bits, const LofPanelPair *pair, int32_t id_mask, P
         for (int row = 0; row < LOF_PANEL; row += PRODUCT_ROWS) {
             Products sums;
             multiply_tile(bits, pair, row, column, sums);
-            FOR_EACH_PRODUCT (r, v) {
+            FOR_EACH_PRODUCT () {
                 int32_t a = pair->first_row + row + r;
                 int32_t b = pair->first_column + column + v * FLOATS;
                 Floats square = partial_keys(pair, a, b, sums[r][v]) + pair->rows->squares[a];
