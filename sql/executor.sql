@@ -78,6 +78,9 @@ SELECT bool_and(agree(whole, (SELECT score FROM lof_table('counted', 'v', 5, 'id
 FROM want w WHERE id <= 50;
 SELECT last_value = (SELECT count(*) FROM t) AS read_once FROM reads;
 
+-- Aliases name the fields of the whole row.
+SELECT to_jsonb(l) ? 'id' AS is_renamed FROM lof_table('t', 'v', 5, 'id') l (id) LIMIT 1;
+
 -- Calls that the planner does not inline
 SELECT count(*) = (SELECT count(*) FROM t) AS all_rows, bool_and(agree(score, whole)) AS same
 FROM lof_table('t', 'v', (SELECT 5), 'id') WITH ORDINALITY JOIN want ON key = id::text;

@@ -89,7 +89,8 @@ COMMENT ON FUNCTION lof_table_rows(
     float8, float8
 ) IS 'implementation of lof_table';
 
--- The planner inlines this, which spares the rows a tuplestore. Its names are bound when it is made.
+-- The planner inlines most calls, which spares the rows a tuplestore. The body is bound now, so
+-- search_path cannot affect it.
 CREATE FUNCTION lof_table(
     source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
     key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
@@ -97,7 +98,11 @@ CREATE FUNCTION lof_table(
     scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT 'spread',
     method text DEFAULT 'lof', k_max integer DEFAULT NULL,
     threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL
-) RETURNS SETOF lof_table_row LANGUAGE sql STABLE
+) RETURNS TABLE (
+    key text, partition text,
+    score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
+    rank integer, probability float8, is_outlier boolean, status text
+) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT (r).*
     FROM (SELECT lof_table_rows($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)) s (r);

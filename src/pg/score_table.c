@@ -1,8 +1,8 @@
 /*
  * lof_table: the scores of a table's rows.
  *
- * The executor copies the result of a function in FROM through a tuplestore, which takes longer
- * than scoring it. So lof_table is a SQL function that the planner inlines, and it calls
+ * The executor copies the result of a function in FROM through a tuplestore, which can take longer
+ * than scoring it. So lof_table is a SQL function, for the planner to inline, and it calls
  * lof_table_rows in its select list. That returns one expanded record over and over, whose fields
  * the executor reads in place. It must then do what the tuplestore would: answer a rescan without
  * scoring the table again.

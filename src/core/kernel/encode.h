@@ -30,7 +30,7 @@ LOF_INLINE double length_of(const float *values, int32_t count)
 LOF_INLINE float step_for_runs(const float *values, int32_t count)
 {
     const float largest_pair = 160;    /* rounding adds 1 */
-    const float longest_half = 178.5F; /* and 2, to this */
+    const float longest_half = 178.5F; /* rounding adds 2 */
     float pairs[2] = {0};
     float halves[2] = {0};
     for (const float *run = values; run < values + count; run += (size_t) 4 * BYTE_RUN) {

@@ -10,7 +10,7 @@ enum {
     PANEL_VECTORS = LOF_PANEL / FLOATS
 };
 
-/* A row after the last is blank. */
+/* rank_columns() pads its steps with the row after the last. */
 typedef Ints PanelKeys[LOF_PANEL + 1][PANEL_VECTORS];
 
 LOF_INLINE void find_keys(int bits, const LofPanelPair *pair, int32_t id_mask, PanelKeys keys)
@@ -62,7 +62,7 @@ static void rank_columns(const LofRankings *rankings, int32_t first_query, int32
     int32_t depth = rankings->depth;
     for (int v = 0; v < PANEL_VECTORS; v++) {
         Ints *best = (Ints *) lof_ranking_keys(rankings, first_query + v * FLOATS);
-        /* A key that only ties with the last is not wanted. Below 0 this is a NaN. */
+        /* A key that only ties with the last is not wanted. Below a last of 0 is a NaN: nothing. */
         Ints below_last = (best[depth - 1] & ~rankings->id_mask) - 1;
         Floats last = (Floats) min_ints(below_last, (Ints) all_floats(FLT_MAX));
         uint64_t rows = 0;
