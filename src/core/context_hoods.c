@@ -2,6 +2,7 @@
 
 #include "copies.h"
 #include "parallel.h"
+#include "visit.h"
 
 static int32_t *first_of_both(LofEnv *env, const LofContextHoods *found)
 {

@@ -3,6 +3,7 @@
 #include "numbers.h"
 #include "parallel.h"
 #include "pipeline.h"
+#include "visit.h"
 
 /* A neighbour is apart in a column if it is at least this much of the mean offset away. */
 #define APART 0.25

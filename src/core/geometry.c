@@ -50,10 +50,17 @@ static void measure(const LofKernel *kernel, const LofGeometry *geometry, const 
     }
 }
 
-void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
-                 const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
+static int64_t point_cost(const LofGeometry *geometry)
 {
-    int64_t cost = (int64_t) geometry->width * (geometry->norm == LOF_NORM_P ? POWER_COST : 1);
+    return (int64_t) geometry->width * (geometry->norm == LOF_NORM_P ? POWER_COST : 1);
+}
+
+__attribute__((noinline)) static void measure_in_steps(LofEnv *env, const LofGeometry *geometry,
+                                                       const double *query, const LofPoints *points,
+                                                       const int32_t *ids, int32_t count,
+                                                       double *distances)
+{
+    int64_t cost = point_cost(geometry);
     int64_t step = cost * count > VALUES_AT_ONCE ? 1 + VALUES_AT_ONCE / cost : count;
     for (int64_t i = 0; i < count; i += step) {
         if (step < count && !lof_checkpoint(env)) {
@@ -63,6 +70,15 @@ void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
         measure(env->kernel, geometry, query, points, ids + i, (int32_t) LOF_MIN(step, count - i),
                 distances + i);
     }
+}
+
+void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
+                 const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
+{
+    if (geometry->form == LOF_FORM_NORM && point_cost(geometry) * count <= VALUES_AT_ONCE)
+        env->kernel->norms(geometry, query, points, ids, count, distances);
+    else
+        measure_in_steps(env, geometry, query, points, ids, count, distances);
 }
 
 bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,

@@ -38,11 +38,7 @@ bool lof_hoods_search(LofEnv *env, LofHoods *hoods, bool stores, LofHoodVisitor 
 
 void lof_hoods_free(LofEnv *env, LofHoods *hoods);
 
-bool lof_hoods_visit(LofEnv *env, const LofHoods *hoods, bool with_distances,
-                     LofHoodVisitor visitor, void *context);
-
-/* Visits one neighbourhood, with distances, on the calling thread. */
-bool lof_hoods_visit_one(LofEnv *env, const LofHoods *hoods, int32_t query, LofHoodVisitor visitor,
-                         void *context);
+/* Puts a query's candidates in order, and may drop those that cannot be neighbours. */
+bool lof_hoods_sort(LofEnv *env, const LofHoods *hoods, LofList *candidates);
 
 #endif

@@ -52,8 +52,9 @@ typedef struct LofKernel {
     void (*rank_pairs)(struct LofPanelPair *pair, const struct LofRankings *rankings);
 
     /*
-     * For each level, the sum over the neighbourhood of scale * weight * value, where `values`
-     * has one for each point and level. With `reach`, a value is at least its point's distance.
+     * For each of several levels, the sum over the neighbourhood of scale * weight * value, where
+     * `values` has one for each point and level. With `reach`, a value is at least its point's
+     * distance.
      */
     void (*level_sums)(const struct LofHood *hood, const double *values, bool reach, double scale,
                        double *sums);

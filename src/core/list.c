@@ -119,6 +119,10 @@ static bool sort_range(LofEnv *env, LofList *list, int64_t begin, int64_t end, L
 
 bool lof_list_sort(LofEnv *env, LofList *list)
 {
+    if (list->count <= LOF_SHORT_LIST) {
+        env->kernel->sort(list->ids, list->distances, list->count);
+        return true;
+    }
     LofList spare = {0};
     bool sorted = sort_range(env, list, 0, list->count, &spare);
     if (spare.ids)

@@ -6,7 +6,9 @@
 #ifndef LOF_METHODS_H
 #define LOF_METHODS_H
 
-#include "hood.h"
+#include "means.h"
+
+#define LOF_LOOP_LAMBDA 3
 
 static inline bool lof_method_is_local(LofMethod method)
 {
@@ -20,8 +22,31 @@ static inline double lof_method_baseline(LofMethod method)
 }
 
 /* `k_distances` are those of the neighbours, by id and level. */
-void lof_hood_sizes(const LofEnv *env, const LofOptions *options, const LofHood *hood,
-                    const double *k_distances, double *sizes);
+LOF_INLINE void lof_hood_sizes(const LofEnv *env, const LofOptions *options, const LofHood *hood,
+                               const double *k_distances, double *sizes)
+{
+    /* In a pile, every neighbour is one k-distance away. */
+    int32_t from_k_distance = hood->piled_levels;
+    switch (options->method) {
+    case LOF_METHOD_LOF:
+        lof_level_means(env, hood, k_distances, true, sizes);
+        break;
+    case LOF_METHOD_SIMPLIFIED:
+    case LOF_METHOD_LOOP:
+        lof_mean_distances(hood, options->method == LOF_METHOD_LOOP, sizes);
+        break;
+    case LOF_METHOD_KNN:
+        from_k_distance = hood->levels;
+        break;
+    case LOF_METHOD_KNN_WEIGHT:
+        lof_sums_of_nearest(hood, options->k, sizes);
+        break;
+    }
+    for (int32_t level = 0; level < from_k_distance; level++) {
+        int32_t terms = options->method == LOF_METHOD_KNN_WEIGHT ? options->k + level : 1;
+        sizes[level] = lof_saturate(terms * hood->k_distances[level]);
+    }
+}
 
 /*
  * What a local method averages over neighbours: `unit` / size, a density, or for LoOP the size
@@ -39,13 +64,34 @@ static inline double lof_model_unit(double k_distance)
 }
 
 /* How many times larger the query's size is than its neighbours'. `models` is by id and level. */
-void lof_hood_ratios(const LofEnv *env, const LofOptions *options, const LofHood *hood,
-                     const double *own_models, const double *models, double *ratios);
+LOF_INLINE void lof_hood_ratios(const LofEnv *env, const LofOptions *options, const LofHood *hood,
+                                const double *own_models, const double *models, double *ratios)
+{
+    lof_level_means(env, hood, models, false, ratios);
+    bool is_loop = options->method == LOF_METHOD_LOOP;
+    bool allows_infinity = options->duplicates == LOF_DUPLICATES_INFINITE;
+    for (int32_t level = 0; level < hood->levels; level++) {
+        double mean = ratios[level];
+        double ratio = is_loop ? own_models[level] / mean : mean / own_models[level];
+        bool is_infinite = allows_infinity && mean == (is_loop ? 0 : INFINITY);
+        double ceiling = is_infinite ? INFINITY : DBL_MAX;
+        ratios[level] = isnan(ratio) || level < hood->piled_levels ? 1 : LOF_MIN(ratio, ceiling);
+    }
+}
 
 /* LoOP's PLOF, from a ratio. */
-double lof_loop_deviation(double ratio);
+static inline double lof_loop_deviation(double ratio)
+{
+    return fabs(ratio - 1) <= LOF_TIE - 1 ? 0 : ratio - 1;
+}
 
 /* `spread` is the root mean square of every row's finite deviation. */
-double lof_loop_probability(double deviation, double spread);
+static inline double lof_loop_probability(double deviation, double spread)
+{
+    if (isinf(deviation))
+        return 1;
+    /* With no spread, only a newcomer can deviate, and it is then certainly odd. */
+    return deviation > 0 ? erf(deviation / spread / (LOF_LOOP_LAMBDA * M_SQRT2)) : 0;
+}
 
 #endif

@@ -51,6 +51,7 @@ static void settle_entries(LofMoment *moment, int32_t place, const LofList *entr
     hood->count = extent.count;
     hood->ids = entries->ids;
     hood->distances = entries->distances;
+    hood->levels = lof_levels(&moment->tracker->options);
     hood->k_distances = k_distances;
 }
 

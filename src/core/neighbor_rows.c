@@ -2,6 +2,7 @@
 #include "numbers.h"
 #include "parallel.h"
 #include "pipeline.h"
+#include "visit.h"
 
 typedef struct LofNeighborRows {
     LofEnv *env;

@@ -4,6 +4,7 @@
 #include "globe.h"
 #include "numbers.h"
 #include "parallel.h"
+#include "visit.h"
 
 #define SPREAD_NOISE 1e-10 /* of a column's interquartile range */
 #define VALUE_NOISE 1e-15
@@ -141,7 +142,8 @@ bool lof_noise_begin_merge(LofNoise *noise)
 
 typedef struct Screening {
     const LofNoise *noise;
-    const int32_t *witnesses;
+    const LofHoods *hoods;
+    double reach; /* a point with a greater k-distance is no suspect */
     _Atomic bool has_suspect;
 } Screening;
 
@@ -150,25 +152,29 @@ static void screen_points(void *argument, int worker, int64_t begin, int64_t end
     (void) worker;
     Screening *job = argument;
     const LofPoints *points = job->noise->points;
+    const double *k_distances = job->hoods->k_distances;
+    size_t levels = lof_levels(&job->hoods->options);
     for (int32_t point = (int32_t) begin; point < end && !job->has_suspect; point++) {
-        int32_t witness = job->witnesses[point];
-        if (witness >= 0 &&
+        int32_t witness = job->hoods->witnesses[point];
+        if (k_distances[point * levels] <= job->reach && witness >= 0 &&
             within_tolerances(job->noise, lof_point(points, point), lof_point(points, witness)))
             job->has_suspect = true;
     }
 }
 
 /* Clean data is cleared by the loose tolerances alone, which threads can share. */
-static bool noise_sets_a_k_distance(LofNoise *noise, const int32_t *witnesses)
+static bool noise_sets_a_k_distance(LofNoise *noise, const LofHoods *hoods)
 {
-    Screening screening = {noise, witnesses, false};
-    if (!lof_parallel(noise->env, noise->points->count, 8, screen_points, &screening) ||
+    /* Under `distinct`, the witness is the nearest point, however far the k-th is. */
+    bool is_distinct = hoods->options.duplicates == LOF_DUPLICATES_DISTINCT;
+    Screening screening = {noise, hoods, is_distinct ? INFINITY : lof_noise_reach(noise), false};
+    if (!lof_parallel(noise->env, noise->points->count, 2, screen_points, &screening) ||
         !screening.has_suspect)
         return false;
     int64_t spent = 0;
     for (int32_t point = 0; point < noise->points->count && lof_pace(noise->env, &spent, 5);
          point++) {
-        if (lof_noise_are_copies(noise, point, witnesses[point]))
+        if (lof_noise_are_copies(noise, point, hoods->witnesses[point]))
             return lof_ok(noise->env);
     }
     return false;
@@ -200,7 +206,7 @@ int32_t *lof_merge_noise(LofEnv *env, const LofPlaces *places, const LofHoods *h
     const LofTree *tree = &places->tree;
     LofNoise noise = {tree->geometry, &tree->points, columns, .box = lof_tree_box(tree, 0)};
     int32_t *leaders = NULL;
-    if (lof_noise_begin(env, &noise) && noise_sets_a_k_distance(&noise, hoods->witnesses))
+    if (lof_noise_begin(env, &noise) && noise_sets_a_k_distance(&noise, hoods))
         leaders = merged_leaders(&noise, places, hoods);
     lof_free(env, noise.tolerances);
     lof_free(env, noise.is_final);

@@ -6,6 +6,7 @@
 #include "numbers.h"
 #include "parallel.h"
 #include "places.h"
+#include "visit.h"
 
 typedef struct Scorer {
     LofEnv *env;
@@ -19,14 +20,14 @@ typedef struct Scorer {
 } Scorer;
 
 /* A higher level must be clearly better, so that rounding does not choose the details shown. */
-static void keep_best(const Scorer *scorer, const LofHood *hood, const double *by_level)
+LOF_INLINE void keep_best(const Scorer *scorer, const LofHood *hood, const double *by_level)
 {
     LofScores *scores = scorer->scores;
     double highest = by_level[0];
     for (int32_t level = 1; level < hood->levels; level++)
         highest = LOF_MAX(by_level[level], highest);
     int32_t best = 0;
-    while (by_level[best] * LOF_TIE < highest)
+    while (best < hood->levels - 1 && by_level[best] * LOF_TIE < highest)
         best++;
     scores->scores[hood->query] = highest;
     scores->neighbors[hood->query] = (int32_t) hood->rows[best];
@@ -34,7 +35,7 @@ static void keep_best(const Scorer *scorer, const LofHood *hood, const double *b
         scores->levels[hood->query] = best;
 }
 
-static void find_sizes(void *context, int worker, const LofHood *hood)
+LOF_INLINE void find_sizes(void *context, int worker, const LofHood *hood)
 {
     const Scorer *scorer = context;
     const LofFitted *fitted = &scorer->scores->fitted;
@@ -44,39 +45,39 @@ static void find_sizes(void *context, int worker, const LofHood *hood)
         keep_best(scorer, hood, sizes);
         return;
     }
-    double *models = fitted->models + hood->query * scorer->levels;
+    double *models = fitted->models + (size_t) hood->query * hood->levels;
     for (int32_t level = 0; level < hood->levels; level++)
         models[level] = lof_size_to_model(scorer->options->method, sizes[level], fitted->unit);
 }
 
-static double *find_ratios(const Scorer *scorer, int worker, const LofHood *hood)
+LOF_INLINE double *find_ratios(const Scorer *scorer, int worker, const LofHood *hood)
 {
     double *ratios = scorer->scratch + worker * scorer->stride;
-    const double *own = scorer->scores->fitted.models + hood->query * scorer->levels;
+    const double *own = scorer->scores->fitted.models + (size_t) hood->query * hood->levels;
     lof_hood_ratios(scorer->env, scorer->options, hood, own, scorer->reference->models, ratios);
     return ratios;
 }
 
-static void score_by_ratio(void *context, int worker, const LofHood *hood)
+LOF_INLINE void score_by_ratio(void *context, int worker, const LofHood *hood)
 {
     keep_best(context, hood, find_ratios(context, worker, hood));
 }
 
-static void find_deviations(void *context, int worker, const LofHood *hood)
+LOF_INLINE void find_deviations(void *context, int worker, const LofHood *hood)
 {
     const Scorer *scorer = context;
     const double *ratios = find_ratios(scorer, worker, hood);
-    for (size_t level = 0; level < scorer->levels; level++)
-        scorer->deviations[hood->query * scorer->levels + level] =
+    for (int32_t level = 0; level < hood->levels; level++)
+        scorer->deviations[(size_t) hood->query * hood->levels + level] =
             lof_loop_deviation(ratios[level]);
 }
 
-static void score_by_deviation(void *context, int worker, const LofHood *hood)
+LOF_INLINE void score_by_deviation(void *context, int worker, const LofHood *hood)
 {
     const Scorer *scorer = context;
-    const double *deviations = scorer->deviations + hood->query * scorer->levels;
+    const double *deviations = scorer->deviations + (size_t) hood->query * hood->levels;
     double *probabilities = scorer->scratch + worker * scorer->stride;
-    for (size_t level = 0; level < scorer->levels; level++)
+    for (int32_t level = 0; level < hood->levels; level++)
         probabilities[level] =
             lof_loop_probability(deviations[level], scorer->reference->loop_spreads[level]);
     keep_best(scorer, hood, probabilities);
@@ -94,6 +95,11 @@ static void score_newcomer(void *context, int worker, const LofHood *hood)
         score_by_ratio(context, worker, hood);
     }
 }
+
+LOF_HOOD_LOOP(sizes_loop, find_sizes)
+LOF_HOOD_LOOP(ratios_loop, score_by_ratio)
+LOF_HOOD_LOOP(deviations_loop, find_deviations)
+LOF_HOOD_LOOP(probabilities_loop, score_by_deviation)
 
 /* Sums are in units of the largest term so far. */
 double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *weights,
@@ -127,19 +133,20 @@ double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *w
 static void score_loop(Scorer *scorer, const LofHoods *hoods, const int32_t *weights)
 {
     LofEnv *env = scorer->env;
-    if (!lof_hoods_visit(env, hoods, false, find_deviations, scorer))
+    if (!lof_hoods_visit_by(deviations_loop, env, hoods, false, find_deviations, scorer))
         return;
     scorer->scores->fitted.loop_spreads = lof_loop_spreads(
         env, scorer->deviations, weights, hoods->source->query_count, scorer->levels);
-    lof_hoods_visit(env, hoods, false, score_by_deviation, scorer);
+    lof_hoods_visit_by(probabilities_loop, env, hoods, false, score_by_deviation, scorer);
 }
 
 static double choose_unit(const double *k_distances, size_t count, size_t levels)
 {
-    double unit = 1;
-    for (size_t query = 0; query < count; query++)
-        unit = LOF_MIN(lof_model_unit(k_distances[query * levels]), unit);
-    return unit;
+    for (size_t query = 0; query < count; query++) {
+        if (lof_model_unit(k_distances[query * levels]) < 1)
+            return lof_model_unit(k_distances[query * levels]);
+    }
+    return 1;
 }
 
 static Scorer begin_scoring(LofEnv *env, LofScores *scores, const LofHoods *hoods,
@@ -180,13 +187,14 @@ bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
     double unit = choose_unit(hoods->k_distances, hoods->source->query_count, lof_levels(options));
     Scorer scorer = begin_scoring(env, scores, hoods, &scores->fitted, unit);
     lof_begin_phase(env, "measuring densities");
-    if (!lof_hoods_visit(env, hoods, options->method != LOF_METHOD_KNN, find_sizes, &scorer))
+    if (!lof_hoods_visit_by(sizes_loop, env, hoods, options->method != LOF_METHOD_KNN, find_sizes,
+                            &scorer))
         return false;
     lof_begin_phase(env, "scoring");
     if (options->method == LOF_METHOD_LOOP)
         score_loop(&scorer, hoods, weights);
     else if (scores->fitted.models)
-        lof_hoods_visit(env, hoods, false, score_by_ratio, &scorer);
+        lof_hoods_visit_by(ratios_loop, env, hoods, false, score_by_ratio, &scorer);
     return end_scoring(&scorer);
 }
 

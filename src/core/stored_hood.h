@@ -16,15 +16,23 @@ typedef struct LofStoredHood {
     int32_t base; /* what 16-bit ids are counted from; -1 if the ids are whole */
 } LofStoredHood;
 
-/* Describes how the first `count` entries of a list would be stored. */
+/* Ids are taken four at a time, since a loop that ends exactly costs more than a short list. */
+typedef uint32_t LofFourIds __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int16_t LofFourOffsets __attribute__((vector_size(8), may_alias));
+
+/* Describes how the first `count` entries of a padded list would be stored. */
 static inline LofStoredHood lof_stored_header(const LofList *list, int32_t count,
                                               bool has_distances)
 {
-    int32_t base = count > 0 ? list->ids[0] : -1;
-    uint32_t spread = 0;
-    for (int32_t i = 0; i < count; i++)
-        spread |= (uint32_t) (list->ids[i] - base) - INT16_MIN;
-    return (LofStoredHood){count, has_distances, spread <= UINT16_MAX ? base : -1};
+    if (count < 4)
+        return (LofStoredHood){count, has_distances, -1};
+    int32_t base = list->ids[0];
+    uint32_t lowest = (uint32_t) base + INT16_MIN;
+    LofFourIds spread = *(const LofFourIds *) (list->ids + count - 4) - lowest;
+    for (int32_t i = 0; i < count - 4; i += 4)
+        spread |= *(const LofFourIds *) (list->ids + i) - lowest;
+    bool is_close = (spread[0] | spread[1] | spread[2] | spread[3]) <= UINT16_MAX;
+    return (LofStoredHood){count, has_distances, is_close ? base : -1};
 }
 
 static inline size_t lof_stored_bytes(LofStoredHood header)
@@ -54,9 +62,10 @@ static inline void lof_store_hood(LofStoredHood *stored, LofStoredHood header, c
         memcpy(lof_stored_id_space(stored), ids, header.count * sizeof *ids);
         return;
     }
-    int16_t *restrict offsets = lof_stored_id_space(stored);
-    for (int32_t i = 0; i < (int32_t) header.count; i++)
-        offsets[i] = (int16_t) (ids[i] - header.base);
+    LofFourOffsets *offsets = lof_stored_id_space(stored);
+    for (int32_t i = 0; i < (int32_t) header.count; i += 4)
+        *offsets++ =
+            __builtin_convertvector(*(const LofFourIds *) (ids + i) - header.base, LofFourOffsets);
 }
 
 /* Returns the ids, unpacked into `room` if they need it. */
@@ -65,9 +74,9 @@ static inline int32_t *lof_stored_ids(LofStoredHood *stored, int32_t *restrict r
     LofStoredHood header = *stored;
     if (header.base < 0)
         return lof_stored_id_space(stored);
-    const int16_t *offsets = lof_stored_id_space(stored);
-    for (int32_t i = 0; i < (int32_t) header.count; i++)
-        room[i] = header.base + offsets[i];
+    const LofFourOffsets *offsets = lof_stored_id_space(stored);
+    for (int32_t i = 0; i < (int32_t) header.count; i += 4)
+        *(LofFourIds *) (room + i) = __builtin_convertvector(*offsets++, LofFourIds) + header.base;
     return room;
 }
 

@@ -4,32 +4,6 @@
 
 #include "core/hood.h"
 
-LOF_INLINE double term_of(const LofHood *hood, const double *values, bool reach, bool is_plain,
-                          double scale, int32_t i)
-{
-    int32_t id = hood->ids[i];
-    double value = reach ? LOF_MAX(values[id], hood->distances[i]) : values[id];
-    return is_plain ? value : (hood->weights ? hood->weights[id] * scale : scale) * value;
-}
-
-/* Terms are added in fours, so that few additions wait for the one before. */
-LOF_INLINE double single_level_sum(const LofHood *hood, const double *values, bool reach,
-                                   bool is_plain, double scale)
-{
-    double sum = !is_plain && hood->own_copies ? hood->own_copies * scale * values[hood->query] : 0;
-    int32_t i = 0;
-    for (; i + 4 <= hood->count; i += 4) {
-        double terms[4];
-        UNROLLED
-        for (int j = 0; j < 4; j++)
-            terms[j] = term_of(hood, values, reach, is_plain, scale, i + j);
-        sum += (terms[0] + terms[1]) + (terms[2] + terms[3]);
-    }
-    for (; i < hood->count; i++)
-        sum += term_of(hood, values, reach, is_plain, scale, i);
-    return sum;
-}
-
 enum {
     LEVEL_VECTORS = 2,
     LEVEL_STEP = LEVEL_VECTORS * DOUBLES
@@ -75,30 +49,15 @@ LOF_INLINE void many_level_sums(const LofHood *hood, const double *values, bool 
     }
 }
 
-__attribute__((noinline)) static void range_sums(const LofHood *hood, const double *values,
-                                                 bool reach, bool is_plain, double scale,
-                                                 double *sums)
+static void level_sums(const LofHood *hood, const double *values, bool reach, double scale,
+                       double *sums)
 {
-    if (!is_plain)
+    if (hood->weights || hood->own_copies || scale != 1)
         many_level_sums(hood, values, reach, false, scale, sums);
     else if (reach)
         many_level_sums(hood, values, true, true, 1, sums);
     else
         many_level_sums(hood, values, false, true, 1, sums);
-}
-
-static void level_sums(const LofHood *hood, const double *values, bool reach, double scale,
-                       double *sums)
-{
-    bool is_plain = !hood->weights && !hood->own_copies && scale == 1;
-    if (hood->levels > 1)
-        range_sums(hood, values, reach, is_plain, scale, sums);
-    else if (!is_plain)
-        sums[0] = single_level_sum(hood, values, reach, false, scale);
-    else if (reach)
-        sums[0] = single_level_sum(hood, values, true, true, 1);
-    else
-        sums[0] = single_level_sum(hood, values, false, true, 1);
 }
 
 #endif

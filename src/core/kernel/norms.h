@@ -159,10 +159,7 @@ LOF_INLINE void norms_of(LofNorm norm, const LofGeometry *geometry, const double
 {
     int32_t dims = geometry->dims;
     bool all_safe;
-    if (dims == 2 && points->width == 2 && !points->slots) {
-        LofPoints pairs = {points->values, NULL, points->count, 2};
-        all_safe = finish_norms(norm, 2, geometry, query, pairs, ids, count, norms);
-    } else if (dims < SUM_LANES) {
+    if (dims < SUM_LANES) {
         all_safe = finish_norms(norm, dims, geometry, query, *points, ids, count, norms);
     } else {
         if (dims < 2 * SUM_LANES)
@@ -175,8 +172,9 @@ LOF_INLINE void norms_of(LofNorm norm, const LofGeometry *geometry, const double
         redo_unsafe(geometry, query, points, ids, count, norms);
 }
 
-static void exact_norms(const LofGeometry *geometry, const double *query, const LofPoints *points,
-                        const int32_t *ids, int32_t count, double *norms)
+__attribute__((noinline)) static void any_norms(const LofGeometry *geometry, const double *query,
+                                                const LofPoints *points, const int32_t *ids,
+                                                int32_t count, double *norms)
 {
     switch (geometry->norm) {
     case LOF_NORM_2:
@@ -193,6 +191,26 @@ static void exact_norms(const LofGeometry *geometry, const double *query, const 
             norms[i] = lof_careful_norm(geometry, query, lof_point(points, ids[i]));
         break;
     }
+}
+
+LOF_INLINE bool packed_norms(int32_t dims, const LofGeometry *geometry, const double *query,
+                             const LofPoints *points, const int32_t *ids, int32_t count,
+                             double *restrict norms)
+{
+    LofPoints packed = {points->values, NULL, points->count, dims};
+    return geometry->dims == dims && points->width == dims && !points->slots &&
+           finish_norms(LOF_NORM_2, dims, geometry, query, packed, ids, count, norms);
+}
+
+/* For two or three Euclidean coordinates, the general case's setting out costs more than the sums.
+ */
+static void exact_norms(const LofGeometry *geometry, const double *query, const LofPoints *points,
+                        const int32_t *ids, int32_t count, double *norms)
+{
+    if (geometry->norm != LOF_NORM_2 ||
+        !(packed_norms(2, geometry, query, points, ids, count, norms) ||
+          packed_norms(3, geometry, query, points, ids, count, norms)))
+        any_norms(geometry, query, points, ids, count, norms);
 }
 
 #endif
