@@ -2,11 +2,9 @@
 #ifndef LOF_CAREFUL_SEARCH_H
 #define LOF_CAREFUL_SEARCH_H
 
-#include "list.h"
-#include "tree.h"
+#include "search.h"
 
-/* Lists every point as near as the needed-th nearest, ties included. Its distances are scratch. */
-bool lof_careful_search(LofEnv *env, const LofTree *tree, const double *query, int32_t needed,
-                        LofList *list);
+/* Lists a query's candidates and their distances, as LofSource.search would hand them on. */
+bool lof_careful_search(const LofSearch *search, LofEnv *env, int32_t query, LofList *list);
 
 #endif

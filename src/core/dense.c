@@ -3,7 +3,6 @@
 #include "kernel.h"
 #include "parallel.h"
 #include "rankings.h"
-#include "tree_search.h"
 
 typedef struct Refiner {
     _Alignas(64) LofList list;
@@ -148,29 +147,26 @@ static bool filter_all(DenseJob *job)
                                 plan->capacity);
 }
 
-bool lof_dense_search(const LofSearch *search, LofEnv *env, LofDensePlan *plan, LofSink *sink)
+int32_t lof_dense_search(const LofSearch *search, LofEnv *env, const LofDensePlan *plan,
+                         int32_t *given_up, LofSink *sink)
 {
     const LofPoints *queries = &search->queries->points;
     bool is_symmetric = search->source.queries_are_points;
     LofCodes newcomers = {0};
     if (!is_symmetric && !lof_codes_build(env, &newcomers, &search->index->frame, queries,
                                           queries->count, plan->codes.bits))
-        return false;
+        return 0;
     DenseJob job = {search,
                     env,
                     plan,
                     .queries = is_symmetric ? &plan->codes : &newcomers,
                     .needed = LOF_MAX(search->needed - is_symmetric, 1),
-                    .sink = sink,
-                    .given_up = LOF_NEW(env, int32_t, queries->count)};
+                    .sink = sink};
+    job.given_up = given_up;
     if (!filter_all(&job) || !refine_all(&job))
-        return false;
+        return 0;
     lof_shortlists_free(env, &job.shortlists);
     lof_free(env, job.rankings.keys);
     lof_codes_free(env, &newcomers);
-    lof_dense_plan_free(env, plan);
-    if (job.given_up_count > 0)
-        lof_tree_search(search, env, job.given_up, job.given_up_count, sink);
-    lof_free(env, job.given_up);
-    return lof_ok(env);
+    return job.given_up_count;
 }

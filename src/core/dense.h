@@ -4,7 +4,8 @@
 
 #include "dense_plan.h"
 
-/* Searches for every query, and frees the plan. */
-bool lof_dense_search(const LofSearch *search, LofEnv *env, LofDensePlan *plan, LofSink *sink);
+/* Searches for every query. Those that it gives up are listed and counted. */
+int32_t lof_dense_search(const LofSearch *search, LofEnv *env, const LofDensePlan *plan,
+                         int32_t *given_up, LofSink *sink);
 
 #endif

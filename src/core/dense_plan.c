@@ -55,6 +55,14 @@ double lof_dense_hoped_cost(const LofSearch *search, const LofEnv *env, int bits
     return common_cost(search, bits, measured) + LOF_MIN(listing, ranking);
 }
 
+double lof_dense_sweep_cost(const LofSearch *search, int bits)
+{
+    int32_t words = lof_code_word_count(search->index->frame.dims, bits);
+    return search->index->tree->points.count * (PAIR_COST + WORD_COST * words) +
+           2 * SHORTLIST_COST * search->needed +
+           lof_search_finishing_cost(search, 2.0 * search->needed);
+}
+
 static int32_t capacity_for(const LofSearch *search, double shortlisted)
 {
     double enough = 2.0 * search->index->tree->points.count + 16;
@@ -133,13 +141,14 @@ LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, dou
 {
     const LofFrame *frame = &search->index->frame;
     const LofPoints *points = &search->index->tree->points;
-    const LofPoints *queries = &search->queries->points;
+    LofPoints queries = search->queries->points;
+    queries.count = search->queries->bulk.count;
     LofDensePlan plan = {.cost = INFINITY};
-    int32_t sample_size = LOF_CLAMP(queries->count / 128, LOF_PANEL / 4, LOF_PANEL);
+    int32_t sample_size = LOF_CLAMP(queries.count / 128, LOF_PANEL / 4, LOF_PANEL);
     LofCodes sample;
     LofShortlists shortlists;
     if (!lof_codes_build(env, &plan.codes, frame, points, points->count, bits) ||
-        !lof_codes_build(env, &sample, frame, queries, LOF_MIN(queries->count, sample_size),
+        !lof_codes_build(env, &sample, frame, &queries, LOF_MIN(queries.count, sample_size),
                          bits) ||
         !lof_shortlists_build(env, &shortlists, &sample, &plan.codes, search->needed,
                               capacity_for(search, 6.0 * search->needed + 200)))

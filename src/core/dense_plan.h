@@ -15,6 +15,8 @@ typedef struct LofDensePlan {
 /* The cost if the filter does as well as it ever does. */
 double lof_dense_hoped_cost(const LofSearch *search, const LofEnv *env, int bits);
 
+double lof_dense_sweep_cost(const LofSearch *search, int bits);
+
 /* Codes the points and tries a sample of the queries. Those it gives up will cost `hard_cost`. */
 LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, double hard_cost);
 void lof_dense_plan_free(LofEnv *env, LofDensePlan *plan);

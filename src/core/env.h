@@ -34,7 +34,8 @@ typedef enum LofPath {
     LOF_PATH_TREE,
     LOF_PATH_DENSE,   /* the cheaper of the next two; these serve Euclidean geometry only */
     LOF_PATH_DENSE16, /* 16-bit filter */
-    LOF_PATH_DENSE8   /* 8-bit filter; 16 bits on an instruction set with no 8-bit product */
+    LOF_PATH_DENSE8,  /* 8-bit filter; 16 bits on an instruction set with no 8-bit product */
+    LOF_PATH_SWEEP    /* for tests: the same, as if that filter had given every query up */
 } LofPath;
 
 typedef struct LofHost {

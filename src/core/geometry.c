@@ -81,6 +81,22 @@ void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
         measure_in_steps(env, geometry, query, points, ids, count, distances);
 }
 
+void lof_measure_norms(LofEnv *env, const LofGeometry *geometry, const double *query,
+                       const LofPoints *points, const int32_t *ids, int32_t count, double *norms)
+{
+    LofGeometry plain = *geometry;
+    plain.form = LOF_FORM_NORM;
+    lof_measure(env, &plain, query, points, ids, count, norms);
+}
+
+double lof_norm_between(LofEnv *env, const LofGeometry *geometry, const double *a, const double *b)
+{
+    double norms[1 + LOF_PADDING];
+    lof_measure_norms(env, geometry, a, &(LofPoints){b, NULL, 1, geometry->width}, (int32_t[]){0},
+                      1, norms);
+    return norms[0];
+}
+
 bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
                       int32_t query, LofList *list)
 {

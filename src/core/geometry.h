@@ -69,6 +69,11 @@ double lof_careful_norm(const LofGeometry *geometry, const double *a, const doub
 void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
                  const LofPoints *points, const int32_t *ids, int32_t count, double *distances);
 
+/* The same, but the norms that the distances rise with. */
+void lof_measure_norms(LofEnv *env, const LofGeometry *geometry, const double *query,
+                       const LofPoints *points, const int32_t *ids, int32_t count, double *norms);
+double lof_norm_between(LofEnv *env, const LofGeometry *geometry, const double *a, const double *b);
+
 /* Fills in the distances of a list from one of the points. */
 bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
                       int32_t query, LofList *list);

@@ -119,6 +119,8 @@ uint64_t lof_group_search(LofGroup *group, const LofFrame *frame, const double *
     size_t dims = frame->dims;
     group->frame = frame;
     group->live = 0;
+    const LofTree *tree = group->index->tree;
+    bool is_in_bulk = tree->bulk.centre && tree->bulk.count >= group->needed;
     while (lanes && lof_group_may_go_on(group)) {
         int number = lof_pop_bit(&lanes);
         float *row = group->rows + number * dims;
@@ -133,7 +135,10 @@ uint64_t lof_group_search(LofGroup *group, const LofFrame *frame, const double *
         group->errors[number] = lof_frame_error(frame, row);
         group->bounds[number] = FLT_MAX;
         group->live |= (uint64_t) (group->errors[number] <= FLT_MAX) << number;
+        is_in_bulk =
+            is_in_bulk && lof_bulk_holds(group->env, &tree->bulk, tree->geometry, queries[number]);
     }
+    group->root = is_in_bulk ? tree->nodes[0].children : 0;
     if (group->live)
         group->env->kernel->walk(group);
     return group->live;

@@ -34,6 +34,7 @@ typedef struct LofGroup {
     const LofFrame *frame;
     LofFilter filter;
     int32_t needed;
+    int32_t root;  /* the node that holds every lane's neighbours */
     uint64_t live; /* the lanes that the filter can still serve */
 
     /* Work done, in rough nanoseconds. A walk gives up past its budget. */

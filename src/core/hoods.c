@@ -50,6 +50,8 @@ bool lof_hoods_sort(LofEnv *env, const LofHoods *hoods, LofList *candidates)
     /* A newcomer may sit on a point, which is then not among the k that are apart from it. */
     int32_t wanted = hoods->options.k_max + !hoods->source->queries_are_points;
     bool is_long = candidates->count / 4 > wanted && candidates->count > 1024;
+    if (is_long && lof_list_is_sorted(candidates))
+        return true;
     return (!is_long || lof_list_keep_nearest(env, candidates, wanted)) &&
            lof_list_sort(env, candidates);
 }

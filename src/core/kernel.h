@@ -48,6 +48,9 @@ typedef struct LofKernel {
     void (*mark_pairs)(struct LofPanelPair *pair, const float *row_radii,
                        const float *column_radii);
 
+    /* The same by sweep.h's bound, with the greatest S that each row wants. */
+    void (*sweep_pairs)(struct LofPanelPair *pair, const float *bounds);
+
     /* Adds the pairs to the rows' rankings, and to the columns' if they are queries too. */
     void (*rank_pairs)(struct LofPanelPair *pair, const struct LofRankings *rankings);
 

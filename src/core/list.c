@@ -76,6 +76,16 @@ bool lof_list_keep_nearest(LofEnv *env, LofList *list, int32_t wanted)
     return lof_ok(env);
 }
 
+bool lof_list_is_sorted(const LofList *list)
+{
+    const int32_t *ids = list->ids;
+    const double *distances = list->distances;
+    int32_t i = 1;
+    while (i < list->count && lof_comes_before(distances[i - 1], ids[i - 1], distances[i], ids[i]))
+        i++;
+    return i >= list->count;
+}
+
 /* Merges the sorted runs [begin, middle) and [middle, end), by way of a copy of the first. */
 static bool merge(LofEnv *env, LofList *list, int64_t begin, int64_t middle, int64_t end,
                   LofList *first)

@@ -38,6 +38,8 @@ static inline bool lof_comes_before(double distance, int32_t id, double other, i
     return (distance < other) | ((distance == other) & (id < other_id));
 }
 
+bool lof_list_is_sorted(const LofList *list);
+
 /* Nearest first, then by id. Sums in this order have the same bits whatever found the points. */
 bool lof_list_sort(LofEnv *env, LofList *list);
 

@@ -23,7 +23,9 @@ typedef struct Builder {
 
 static bool split(Builder *builder, LofNode *node, int depth, int worker)
 {
-    int32_t left = lof_split(&builder->splitter, node, depth, worker);
+    int32_t left = builder->tree->bulk.count;
+    if (node->count <= left)
+        left = lof_split(&builder->splitter, node, depth, worker);
     if (!lof_ok(builder->env))
         return false;
     node->children = atomic_fetch_add(builder->node_count, 2);
@@ -196,6 +198,8 @@ static void prepare_to_split(Builder *builder, int32_t count, int32_t max_leaves
     size_t workers = env->host.threads;
     builder->pending = LOF_NEW(env, int32_t, max_leaves);
     lof_splitter_prepare(&builder->splitter, count);
+    builder->tree->bulk = lof_bulk_find(env, geometry, builder->splitter.values,
+                                        builder->tree->rows, count, builder->splitter.spare);
     builder->task_size = LOF_MAX(count / (4 * env->host.threads), 8 * LOF_LEAF);
     if (!builder->tree->gathered)
         return;
@@ -208,10 +212,11 @@ static void prepare_to_split(Builder *builder, int32_t count, int32_t max_leaves
 bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, const double *values,
                     int32_t *rows, int32_t count)
 {
-    int32_t max_leaves = count / LOF_LEAST_LEAF + 1;
+    int32_t max_leaves = count / LOF_LEAST_LEAF + 2;
     *tree =
         (LofTree){.geometry = geometry, .nodes = LOF_NEW(env, LofNode, 2 * (size_t) max_leaves)};
     tree->rows = rows;
+    tree->bulk.count = count;
     _Atomic int32_t node_count = 1;
     Builder builder = {.env = env,
                        .tree = tree,
@@ -241,6 +246,7 @@ void lof_tree_free(LofEnv *env, LofTree *tree)
 {
     lof_free(env, tree->rows);
     lof_free(env, tree->gathered);
+    lof_free(env, tree->bulk.centre);
     lof_free(env, tree->nodes);
     lof_free(env, tree->leaves);
     lof_free(env, tree->boxes);

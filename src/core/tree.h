@@ -5,8 +5,7 @@
 #ifndef LOF_TREE_H
 #define LOF_TREE_H
 
-#include "env.h"
-#include "geometry.h"
+#include "bulk.h"
 
 /* The most points in a leaf: one for each bit of a mask. */
 #define LOF_LEAF 64
@@ -23,6 +22,7 @@ typedef struct LofTree {
     LofPoints points;
     int32_t *rows;    /* each point's place in the values that the tree was built on */
     double *gathered; /* a copy of them in the tree's order, if they are narrow */
+    LofBulk bulk;     /* the first points; if there are others, it is the root's first child */
     LofNode *nodes;   /* the root is first */
     int32_t node_count;
     int32_t *leaves; /* each leaf's node */

@@ -19,14 +19,15 @@ typedef struct Searcher {
 typedef struct TreeJob {
     const LofSearch *search;
     LofEnv *env;
-    const int32_t *listed; /* NULL for all queries, leaf by leaf */
+    const int32_t *listed; /* NULL for the first `count` queries, leaf by leaf */
     int32_t count;
     int32_t batch_size; /* of listed queries */
     LofSink *sink;
     Searcher *searchers;
 
+    int32_t batches;
     int32_t probes;
-    int64_t probe_budget; /* for one group */
+    int64_t probe_budget; /* for one query */
     _Atomic int32_t probes_cut;
     _Atomic int64_t probed_cost;
     _Atomic int64_t probed_queries;
@@ -61,7 +62,7 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Batch *batch
     return lof_ok(job->env);
 }
 
-/* `ids` is padded, and may be the worker's own list. */
+/* `ids` is padded. */
 static bool deliver(TreeJob *job, int worker, int32_t query, int32_t *ids, int32_t count)
 {
     LofList *room = &job->searchers[worker].list;
@@ -109,9 +110,8 @@ static void search_batch(TreeJob *job, int worker, Batch *batch)
     LofList *list = &job->searchers[worker].list;
     while (batch->lanes && lof_ok(job->env)) {
         int number = lof_pop_bit(&batch->lanes);
-        if (lof_careful_search(job->env, index->tree, batch->points[number], job->search->needed,
-                               list))
-            deliver(job, worker, batch->ids[number], list->ids, list->count);
+        if (lof_careful_search(job->search, job->env, batch->ids[number], list))
+            job->sink->take(job->sink, worker, batch->ids[number], list);
     }
 }
 
@@ -137,16 +137,26 @@ static bool run(TreeJob *job, int64_t batches, double batch_cost, LofWork work)
     return true;
 }
 
+static int32_t count_batches(const TreeJob *job)
+{
+    if (job->listed)
+        return (int32_t) lof_divide_up(job->count, job->batch_size);
+    const LofTree *tree = job->search->queries;
+    int32_t leaves = tree->leaf_count;
+    while (tree->nodes[tree->leaves[leaves - 1]].begin >= job->count)
+        leaves--;
+    return leaves;
+}
+
 bool lof_tree_search(const LofSearch *search, LofEnv *env, const int32_t *queries, int32_t count,
                      LofSink *sink)
 {
     TreeJob job = {.search = search, .env = env, .listed = queries, .count = count, .sink = sink};
     job.batch_size = (int32_t) LOF_CLAMP(lof_divide_up(count, env->host.threads), 1, LOF_LEAF);
-    int64_t batches = queries ? lof_divide_up(count, job.batch_size) : search->queries->leaf_count;
     double query_cost = (10.0 + search->needed) * (4 + search->index->frame.dims);
     if (queries) /* they are listed for being hard */
         query_cost = LOF_MAX(lof_tree_full_cost(search) / 4, query_cost);
-    return run(&job, batches, job.batch_size * query_cost, search_batches);
+    return run(&job, count_batches(&job), job.batch_size * query_cost, search_batches);
 }
 
 double lof_tree_full_cost(const LofSearch *search)
@@ -160,13 +170,18 @@ static void probe_batches(void *argument, int worker, int64_t begin, int64_t end
     TreeJob *job = argument;
     for (int32_t probe = (int32_t) begin; probe < end; probe++) {
         Batch batch;
-        int32_t leaf = lof_sample_position(probe, job->probes, job->search->queries->leaf_count);
-        if (!prepare_batch(job, worker, leaf, &batch))
+        if (!prepare_batch(job, worker, lof_sample_position(probe, job->probes, job->batches),
+                           &batch))
             return;
         LofGroup *group = job->searchers[worker].group;
         group->cost = 0;
-        group->budget = job->probe_budget;
-        lof_group_search(group, &job->search->index->frame, batch.points, batch.lanes);
+        group->budget = job->probe_budget * __builtin_popcountll(batch.lanes);
+        uint64_t served =
+            lof_group_search(group, &job->search->index->frame, batch.points, batch.lanes);
+        while (served) {
+            int32_t surplus = group->lanes[lof_pop_bit(&served)].count - job->search->needed;
+            group->cost += (int64_t) lof_search_finishing_cost(job->search, surplus);
+        }
         bool is_cut = group->cost > group->budget;
         job->probes_cut += is_cut;
         job->probed_cost += group->cost * (is_cut ? 2 : 1); /* a guess at what was left */
@@ -174,15 +189,15 @@ static void probe_batches(void *argument, int worker, int64_t begin, int64_t end
     }
 }
 
-double lof_tree_probe(const LofSearch *search, LofEnv *env, double enough)
+double lof_tree_probe(const LofSearch *search, LofEnv *env, const int32_t *queries, int32_t count,
+                      double enough)
 {
-    TreeJob job = {.search = search, .env = env, .count = search->queries->points.count};
-    job.probes = LOF_CLAMP(search->queries->leaf_count / 128, 2, MAX_PROBES);
-    job.probe_budget = (int64_t) (enough * LOF_LEAF);
+    TreeJob job = {search, env, queries, count, LOF_LEAF, .probe_budget = (int64_t) enough};
+    job.batches = count_batches(&job);
+    job.probes = LOF_MIN(LOF_CLAMP(job.batches / 128, 2, MAX_PROBES), job.batches);
     if (!run(&job, job.probes, enough * LOF_LEAF / 4, probe_batches))
         return 0;
-    if (job.probes_cut == job.probes)
-        return lof_tree_full_cost(search);
-    return (double) job.probed_cost / (double) job.probed_queries +
-           lof_search_finishing_cost(search, search->needed);
+    double cost = (double) job.probed_cost / (double) job.probed_queries +
+                  lof_search_finishing_cost(search, search->needed);
+    return job.probes_cut < job.probes ? cost : LOF_MAX(lof_tree_full_cost(search), cost);
 }

@@ -4,14 +4,16 @@
 
 #include "search.h"
 
-/* As LofSource.search. */
+/* As LofSource.search. With no list, the queries are all or the bulk, as `count` says. */
 bool lof_tree_search(const LofSearch *search, LofEnv *env, const int32_t *queries, int32_t count,
                      LofSink *sink);
 
 /* The cost if nothing is pruned. */
 double lof_tree_full_cost(const LofSearch *search);
 
-/* The cost on a sample of the queries, or the full cost if that is clearly above `enough`. */
-double lof_tree_probe(const LofSearch *search, LofEnv *env, double enough);
+/* The cost on a sample of the queries, or at least the full cost if that is clearly above `enough`.
+ */
+double lof_tree_probe(const LofSearch *search, LofEnv *env, const int32_t *queries, int32_t count,
+                      double enough);
 
 #endif

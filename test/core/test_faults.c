@@ -23,6 +23,16 @@ static void faults_on_every_shape(Random *random)
     check_faults(digest_input, &input, (Setup){path, LOF_ISA_AUTO, 1, random_chance(random, 0.5)});
 }
 
+static void faults_with_remote_rows(Random *random)
+{
+    LofPath path = search_paths[random_turn(random, LENGTH(search_paths))];
+    Input input = plain_input(random, shape_named("uniform"), 260, 12, 3);
+
+    for (int row = 0; row < 24; row++)
+        table_row(&input.table, 10 * row)[row / 2] = row < 12 ? 1e6 : 1e30;
+    check_faults(digest_input, &input, (Setup){path, LOF_ISA_AUTO, 1, false});
+}
+
 static void faults_among_threads(Random *random)
 {
     LofPath path = search_paths[random_turn(random, LENGTH(search_paths))];
@@ -36,6 +46,7 @@ int main(void)
 {
     PROPERTY(faults_under_any_options, 35);
     PROPERTY(faults_on_every_shape, 2 * shape_count);
+    PROPERTY(faults_with_remote_rows, LENGTH(search_paths));
     PROPERTY(faults_among_threads, LENGTH(search_paths));
     return exit_status();
 }

@@ -230,6 +230,23 @@ static void edges_of_range(Random *random, Table *table, int k)
     }
 }
 
+/* From some heights the other rows are only just told apart, from others some or all of them tie.
+ */
+static void scatter_sentinels(Random *random, Table *table)
+{
+    static const double heights[] = {30,   -9999, 1e6,  1e9,   -2e10, 3e11,
+                                     1e14, 1e16,  1e17, -1e30, 1e200};
+    double height = RANDOM_PICK(random, heights);
+
+    fill_cluster(random, table, 0, table->count, 0, 1);
+    for (int left = random_wide_int(random, 3, table->count / 2); left > 0; left--) {
+        double *row = table_row(table, random_int(random, 0, table->count - 1));
+
+        height = random_chance(random, 0.02) ? RANDOM_PICK(random, heights) : height;
+        row[random_int(random, 0, table->dims - 1)] = height;
+    }
+}
+
 /* Only euclidean has the dense filters, so it gets most cases. */
 static LofOptions filter_options(Random *random, int most_k)
 {
@@ -293,6 +310,34 @@ static void filters_on_near_ties_around_the_centre(Random *random)
     verify_table(random, &input, "a shell");
 }
 
+static void filters_on_scattered_sentinels(Random *random)
+{
+    Input input = {.options = filter_options(random, 25)};
+
+    input.table =
+        new_table(random_int(random, 256, 400), filter_dims(random, &input.options, 6, 60));
+    scatter_sentinels(random, &input.table);
+    verify_table(random, &input, "sentinels");
+}
+
+/* With k near the bulk's size, a row at its edge reaches across all of it, or over the gap. */
+static void filters_on_the_edge_of_the_bulk(Random *random)
+{
+    Input input = {.table = new_table(260, 2), .options = filter_options(random, 1)};
+    int bulk = random_int(random, 135, 200);
+    double gap = random_wide_real(random, 1.5, 30);
+    double unit = random_real(random, 1, 2);
+
+    input.options.k = input.options.k_max = bulk + random_int(random, -4, 1);
+    fill_cluster(random, &input.table, 0, input.table.count, 0, 0.02);
+    for (int row = 0; row < input.table.count; row++)
+        table_row(&input.table, row)[0] += row >= bulk ? gap
+                                           : row % 2   ? 0
+                                                       : random_real(random, -1, 1);
+    scale_table(&input.table, unit);
+    verify_table(random, &input, "a bulk");
+}
+
 /* Every column is at full scale, so the integer dot products are as large as they can be. */
 static void filters_on_the_widest_rows(Random *random)
 {
@@ -319,6 +364,8 @@ int main(void)
     PROPERTY(filters_on_aligned_float_rounding, 24);
     PROPERTY(filters_on_edges_of_range, 60);
     PROPERTY(filters_on_near_ties_around_the_centre, 48);
+    PROPERTY(filters_on_scattered_sentinels, 36);
+    PROPERTY(filters_on_the_edge_of_the_bulk, 24);
     PROPERTY(filters_on_the_widest_rows, 1);
     return exit_status();
 }

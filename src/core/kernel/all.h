@@ -18,6 +18,7 @@ const LofKernel KERNEL = {
     .walk = walk_tree,
     .encode = encode_point,
     .mark_pairs = mark_pairs,
+    .sweep_pairs = sweep_pairs,
     .rank_pairs = rank_pairs,
     .level_sums = level_sums,
 };

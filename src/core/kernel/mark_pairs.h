@@ -1,16 +1,34 @@
-/* The dense filter for shortlists, applied to each tile of products while it is in registers. */
+/* The dense filter for shortlists and sweeps, applied to each tile of products while it is in
+ * registers. */
 #ifndef LOF_KERNEL_MARK_PAIRS_H
 #define LOF_KERNEL_MARK_PAIRS_H
 
+#include "core/sweep.h"
 #include "panels.h"
+
+/* The greatest key that a pair may have. A sweep has no `column_radii`. */
+LOF_INLINE Floats room_for(const LofPanelPair *pair, const float *row_radii,
+                           const float *column_radii, int row, int column)
+{
+    int32_t a = pair->first_row + row;
+    int32_t b = pair->first_column + column;
+    float square = pair->rows->squares[a];
+    Floats errors = load_floats(pair->columns->errors + b);
+    if (!column_radii) {
+        Floats lengths = sqrt_floats(load_floats(pair->columns->squares + b));
+        return row_radii[row] +
+               LOF_SWEEP_ERROR(sqrtf(square), pair->rows->errors[a], lengths, errors);
+    }
+    Floats reach = max_floats(load_floats(column_radii + column), all_floats(row_radii[row])) +
+                   errors + pair->rows->errors[a];
+    return multiply_add(reach, abs_floats(reach), all_floats(-square));
+}
 
 /* Keeps each pair's squared distance, less the row's square, and marks those within reach. */
 LOF_INLINE void filter_tile(const LofPanelPair *pair, const float *row_radii,
                             const float *column_radii, int row, int column, Products sums,
                             float *restrict keys, uint64_t *restrict masks)
 {
-    const LofCodes *rows = pair->rows;
-    const LofCodes *columns = pair->columns;
     UNROLLED
     for (int r = 0; r < PRODUCT_ROWS; r++) {
         int32_t a = pair->first_row + row + r;
@@ -20,10 +38,7 @@ LOF_INLINE void filter_tile(const LofPanelPair *pair, const float *row_radii,
             int at = column + v * FLOATS;
             int32_t b = pair->first_column + at;
             Floats key = partial_keys(pair, a, b, sums[r][v]);
-            Floats reach =
-                max_floats(load_floats(column_radii + at), all_floats(row_radii[row + r])) +
-                load_floats(columns->errors + b) + rows->errors[a];
-            Floats room = multiply_add(reach, abs_floats(reach), all_floats(-rows->squares[a]));
+            Floats room = room_for(pair, row_radii, column_radii, row + r, at);
             bits |= bits_at_most(key, room) << v * FLOATS;
             store_floats(keys + (size_t) (row + r) * LOF_PANEL + at, key);
         }
@@ -66,7 +81,7 @@ LOF_INLINE void mark_tiles(int bits, LofPanelPair *pair, const float *row_radii,
     }
 }
 
-static void mark_pairs(LofPanelPair *pair, const float *row_radii, const float *column_radii)
+LOF_INLINE void mark_panels(LofPanelPair *pair, const float *row_radii, const float *column_radii)
 {
     uint64_t masks[LOF_PANEL] = {0};
     if (HAS_8_BIT_PRODUCT && pair->rows->bits == 8)
@@ -76,6 +91,17 @@ static void mark_pairs(LofPanelPair *pair, const float *row_radii, const float *
     for (int row = 0; pair->is_diagonal && row < LOF_PANEL; row++)
         masks[row] &= ~lof_low_bits(row + 1);
     pair->marked_count = list_marked(masks, pair->marked);
+}
+
+__attribute__((nonnull)) static void mark_pairs(LofPanelPair *pair, const float *row_radii,
+                                                const float *column_radii)
+{
+    mark_panels(pair, row_radii, column_radii);
+}
+
+static void sweep_pairs(LofPanelPair *pair, const float *bounds)
+{
+    mark_panels(pair, bounds, NULL);
 }
 
 #endif

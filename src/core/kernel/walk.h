@@ -51,7 +51,7 @@ static void visit(LofGroup *group, const LofNode *node, uint64_t lanes)
 /* Ranking serves most lanes if the group has room for it. The others go on to collect. */
 static void walk_tree(LofGroup *group)
 {
-    const LofNode *root = group->index->tree->nodes;
+    const LofNode *root = &group->index->tree->nodes[group->root];
     uint64_t ranked = 0;
     if (group->ranks.depth > 0) {
         uint64_t lanes = group->live;

@@ -15,7 +15,8 @@ typedef struct HostBlock {
     _Alignas(max_align_t) unsigned char data[];
 } HostBlock;
 
-const LofPath search_paths[] = {LOF_PATH_TREE, LOF_PATH_DENSE16, LOF_PATH_DENSE8, LOF_PATH_AUTO};
+const LofPath search_paths[] = {LOF_PATH_TREE, LOF_PATH_DENSE16, LOF_PATH_DENSE8, LOF_PATH_SWEEP,
+                                LOF_PATH_AUTO};
 
 static TestHost *innermost;
 
@@ -172,7 +173,7 @@ void host_close(TestHost *host)
 
 const char *setup_name(Setup setup)
 {
-    static const char *const paths[] = {"auto", "tree", "dense", "dense16", "dense8"};
+    static const char *const paths[] = {"auto", "tree", "dense", "dense16", "dense8", "sweep"};
     static const char *const isas[] = {"auto", "baseline", "avx2", "avx512"};
     static char name[64];
 

@@ -15,7 +15,7 @@ typedef struct Setup {
 
 #define DEFAULT_SETUP ((Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 2, false})
 
-extern const LofPath search_paths[4];
+extern const LofPath search_paths[5];
 
 typedef enum Fault {
     FAULT_NONE,
