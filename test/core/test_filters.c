@@ -320,22 +320,52 @@ static void filters_on_scattered_sentinels(Random *random)
     verify_table(random, &input, "sentinels");
 }
 
+/* A leaf of rows that share a sentinel is all at one distance from a row with a second one. */
+static void filters_on_a_second_sentinel(Random *random)
+{
+    Input input = {.table = new_table(260, 4), .options = filter_options(random, 1)};
+    int sharing = random_int(random, 70, 110);
+
+    input.options.k = input.options.k_max = sharing + random_int(random, -2, 2);
+    fill_cluster(random, &input.table, 0, input.table.count, 0, 1);
+    for (int row = 0; row < sharing; row++)
+        table_row(&input.table, row)[0] = 1e30;
+    table_row(&input.table, 0)[1] = 1e30;
+    verify_table(random, &input, "two sentinels");
+}
+
 /* With k near the bulk's size, a row at its edge reaches across all of it, or over the gap. */
 static void filters_on_the_edge_of_the_bulk(Random *random)
 {
     Input input = {.table = new_table(260, 2), .options = filter_options(random, 1)};
     int bulk = random_int(random, 135, 200);
-    double gap = random_wide_real(random, 1.5, 30);
-    double unit = random_real(random, 1, 2);
+    double gap = ldexp(random_real(random, 1.1, 1.3), random_int(random, 1, 4));
 
     input.options.k = input.options.k_max = bulk + random_int(random, -4, 1);
-    fill_cluster(random, &input.table, 0, input.table.count, 0, 0.02);
-    for (int row = 0; row < input.table.count; row++)
-        table_row(&input.table, row)[0] += row >= bulk ? gap
-                                           : row % 2   ? 0
-                                                       : random_real(random, -1, 1);
-    scale_table(&input.table, unit);
-    verify_table(random, &input, "a bulk");
+    fill_cluster(random, &input.table, 0, input.table.count, 0, 0.01);
+    for (int row = 0; row < input.table.count; row++) {
+        double spread = row % 4 ? 0 : random_real(random, -0.95, 0.95);
+
+        table_row(&input.table, row)[0] += row < bulk ? spread : gap;
+    }
+    input.newcomers = new_table(8, 2);
+    for (int row = 0; row < input.newcomers.count; row++)
+        table_row(&input.newcomers, row)[0] = gap * row / 10;
+    describe_input(&input, "a bulk");
+    verify_everywhere(&input);
+}
+
+/* With k near the row count, neighbours lie on both sides of the end of the codes' range. */
+static void filters_on_neighbours_out_of_range(Random *random)
+{
+    Input input = {.table = new_table(120, 4),
+                   .options = plain_options(random_int(random, 112, 117))};
+
+    fill_cluster(random, &input.table, 0, input.table.count, 0, 1);
+    for (int row = 0; row < input.table.count; row += 4)
+        table_row(&input.table, row)[0] =
+            random_sign(random) * random_wide_real(random, 0x1p37, 0x1.4p40);
+    verify_table(random, &input, "far and farther");
 }
 
 /* Every column is at full scale, so the integer dot products are as large as they can be. */
@@ -365,7 +395,9 @@ int main(void)
     PROPERTY(filters_on_edges_of_range, 60);
     PROPERTY(filters_on_near_ties_around_the_centre, 48);
     PROPERTY(filters_on_scattered_sentinels, 36);
-    PROPERTY(filters_on_the_edge_of_the_bulk, 24);
+    PROPERTY(filters_on_a_second_sentinel, 12);
+    PROPERTY(filters_on_the_edge_of_the_bulk, 18);
+    PROPERTY(filters_on_neighbours_out_of_range, 16);
     PROPERTY(filters_on_the_widest_rows, 1);
     return exit_status();
 }
