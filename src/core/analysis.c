@@ -54,14 +54,14 @@ static bool score_new_rows(LofEnv *env, LofAnalysis *analysis, const LofColumns 
                                &analysis->reference->scores.fitted);
 }
 
-static bool score_rows(LofEnv *env, LofAnalysis *analysis)
+static bool score_rows(LofEnv *env, LofAnalysis *analysis, double *spent)
 {
     const LofAnalysis *reference = analysis->reference;
     const LofRows *rows = &analysis->rows;
     bool is_own = reference == analysis;
-    const double *values =
-        is_own ? lof_space_fit(env, &analysis->space, rows, analysis->status, &analysis->options)
-               : lof_space_embed(env, &reference->space, rows, analysis->status);
+    const double *values = is_own ? lof_space_fit(env, &analysis->space, rows, analysis->status,
+                                                  &analysis->options, spent)
+                                  : lof_space_embed(env, &reference->space, rows, analysis->status);
     if (!values || !has_rows_to_score(analysis))
         return lof_ok(env);
 
@@ -72,7 +72,7 @@ static bool score_rows(LofEnv *env, LofAnalysis *analysis)
 }
 
 static LofAnalysis *run_pipeline(LofEnv *env, const LofRows *rows, const LofOptions *options,
-                                 const LofAnalysis *reference)
+                                 const LofAnalysis *reference, double *spent)
 {
     lof_begin_phase(env, "preparing rows");
     LofAnalysis *analysis = LOF_NEW(env, LofAnalysis, 1);
@@ -83,27 +83,32 @@ static LofAnalysis *run_pipeline(LofEnv *env, const LofRows *rows, const LofOpti
                               .rows = *rows,
                               .status = status,
                               .reference = reference ? reference : analysis};
-    return !has_rows_to_score(analysis) || score_rows(env, analysis) ? analysis : NULL;
+    return !has_rows_to_score(analysis) || score_rows(env, analysis, spent) ? analysis : NULL;
 }
 
 static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *options,
-                            const LofAnalysis *reference)
+                            const LofAnalysis *reference, double *spent)
 {
     LofCrew crew;
     lof_crew_open(env, &crew);
-    LofAnalysis *analysis = run_pipeline(env, rows, options, reference);
+    LofAnalysis *analysis = run_pipeline(env, rows, options, reference, spent);
     lof_crew_close(env, &crew);
     return analysis;
 }
 
 LofAnalysis *lof_analyse(LofEnv *env, const LofRows *rows, const LofOptions *options)
 {
-    return analyse(env, rows, options, NULL);
+    return analyse(env, rows, options, NULL, NULL);
+}
+
+LofAnalysis *lof_analyse_in_place(LofEnv *env, const LofRows *rows, const LofOptions *options)
+{
+    return analyse(env, rows, options, NULL, (double *) rows->values);
 }
 
 LofAnalysis *lof_analyse_against(LofEnv *env, const LofAnalysis *reference, const LofRows *rows)
 {
-    return analyse(env, rows, &reference->options, reference);
+    return analyse(env, rows, &reference->options, reference, NULL);
 }
 
 LofCounts lof_counts(const LofAnalysis *analysis)

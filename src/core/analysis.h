@@ -47,6 +47,9 @@ typedef struct LofNeighbor {
 
 LofAnalysis *lof_analyse(LofEnv *env, const LofRows *rows, const LofOptions *options);
 
+/* Saves a copy under cosine, by overwriting the rows. It cannot then be explained or stored. */
+LofAnalysis *lof_analyse_in_place(LofEnv *env, const LofRows *rows, const LofOptions *options);
+
 /*
  * Scores rows as newcomers to an analysis of rows with as many columns, which stays as it is and
  * may live in another environment. Its scaling, medians, cut and probability scale apply, so it

@@ -53,18 +53,11 @@ static void scan_leaf(Descent *descent, const LofNode *leaf)
     lof_pace(descent->env, &descent->spent, (int64_t) leaf->count * tree->geometry->dims);
 }
 
-/* The norm to the nearest place in a node's box, or to the farthest. */
 static double box_norm(const Descent *descent, const LofGeometry *geometry, int32_t node,
                        bool farthest)
 {
-    const double *query = descent->query;
-    const double *low = lof_tree_box(descent->tree, node);
-    const double *high = low + geometry->dims;
-    for (int32_t j = 0; j < geometry->dims; j++) {
-        double far_end = query[j] - low[j] >= high[j] - query[j] ? low[j] : high[j];
-        descent->corner[j] = farthest ? far_end : LOF_CLAMP(query[j], low[j], high[j]);
-    }
-    return lof_norm_between(descent->env, geometry, query, descent->corner);
+    return lof_box_norm(descent->env, geometry, lof_tree_box(descent->tree, node), descent->query,
+                        farthest, descent->corner);
 }
 
 /*

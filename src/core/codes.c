@@ -16,7 +16,7 @@ static void encode_strips(void *argument, int worker, int64_t begin, int64_t end
 {
     const CodeJob *job = argument;
     int32_t count = job->codes->count;
-    size_t own = (size_t) worker * lof_code_room(job->frame->dims);
+    size_t own = (size_t) worker * job->codes->room;
     for (int32_t point = (int32_t) begin * LOF_STRIP; point < end * LOF_STRIP; point++) {
         const double *coordinates = NULL;
         if (point < count)
@@ -36,6 +36,7 @@ bool lof_codes_build(LofEnv *env, LofCodes *codes, const LofFrame *frame, const 
     int32_t run_count = run ? (int32_t) lof_divide_up(word_count, run) : 1;
     *codes = (LofCodes){.bits = bits,
                         .count = count,
+                        .room = lof_code_room(frame->dims),
                         .word_count = word_count,
                         .words = LOF_NEW(env, int32_t, padded * word_count),
                         .steps = LOF_NEW(env, float, padded),
@@ -43,7 +44,11 @@ bool lof_codes_build(LofEnv *env, LofCodes *codes, const LofFrame *frame, const 
                         .errors = LOF_NEW(env, float, padded),
                         .run_count = run_count,
                         .offsets = LOF_NEW(env, int32_t, padded * run_count)};
-    size_t room = (size_t) lof_code_room(frame->dims) * env->host.threads;
+    if (lof_has_fine_codes(frame->dims, bits)) {
+        codes->fine = LOF_NEW(env, int32_t, padded * codes->room / 2);
+        codes->fine_errors = LOF_NEW(env, float, padded);
+    }
+    size_t room = (size_t) codes->room * env->host.threads;
     CodeJob job = {env->kernel,
                    codes,
                    frame,
@@ -64,5 +69,7 @@ void lof_codes_free(LofEnv *env, LofCodes *codes)
     lof_free(env, codes->squares);
     lof_free(env, codes->errors);
     lof_free(env, codes->offsets);
+    lof_free(env, codes->fine);
+    lof_free(env, codes->fine_errors);
     *codes = (LofCodes){0};
 }

@@ -17,6 +17,12 @@
  * and those are summed modulo 2^16 over a run of words, in each half of a word. That is exact if
  * each half of each run is at most 181 long, by Cauchy-Schwarz again. encode.h sets the step to
  * suit.
+ *
+ * Among wide points the 8-bit filter leaves about twice the neighbours, and each costs a whole row
+ * of float8 to read. So those points also have a fine code, a quarter of that size, with 1/256 of
+ * the step. Its error is just over half a step in each coordinate, plus the roundings of y and c to
+ * float32. Fine codes are subtracted first, so the rest of the arithmetic errs only by a share of
+ * the distance, below 2^-24 for each coordinate.
  */
 #ifndef LOF_CODES_H
 #define LOF_CODES_H
@@ -35,6 +41,7 @@
 typedef struct LofCodes {
     int bits; /* 8 or 16 */
     int32_t count;
+    int32_t room;       /* lof_code_room() */
     int32_t word_count; /* in one code */
     int32_t *words;
     int32_t run_count;
@@ -44,6 +51,8 @@ typedef struct LofCodes {
     float *steps;
     float *squares; /* of the code's length; NaN if there is no code */
     float *errors;
+    int32_t *fine; /* `room` 16-bit numbers each; NULL unless lof_has_fine_codes() */
+    float *fine_errors;
 } LofCodes;
 
 typedef struct LofPanelPair {
@@ -72,6 +81,11 @@ static inline int32_t lof_code_word_count(int32_t dims, int bits)
 static inline int32_t lof_code_room(int32_t dims)
 {
     return (int32_t) lof_divide_up(dims, 32) * 32;
+}
+
+static inline bool lof_has_fine_codes(int32_t dims, int bits)
+{
+    return bits == 8 && dims >= 192;
 }
 
 static inline bool lof_code_may_query(const LofCodes *codes, int32_t point)

@@ -117,7 +117,7 @@ bool lof_context_scores(LofEnv *env, const LofContext *context, const LofRows *f
     if (counts->too_few)
         return true;
 
-    const double *values = lof_space_fit(env, &job.space, &job.rows, status, options);
+    const double *values = lof_space_fit(env, &job.space, &job.rows, status, options, NULL);
     job.embedded = (LofColumns){{values, features->count, job.space.geometry.width}, status};
     LofRows positions = without_missing(env, &context->rows, status);
     job.context = lof_analyse(env, &positions, &choosing);

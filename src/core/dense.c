@@ -53,19 +53,16 @@ static Candidates candidates_of(const DenseJob *job, Refiner *refiner, int32_t q
     return found;
 }
 
-/* Measures the entries whose least distance is above `low` and at most `high`. */
-static void measure_between(const DenseJob *job, int32_t query, Candidates candidates, float low,
-                            float high, LofList *list)
+/* Adds the ids of the entries whose least distance is above `low` and at most `high`. */
+static void add_between(Candidates candidates, float low, float high, LofList *list)
 {
     const LofShortlisted *entries = candidates.entries;
-    int32_t first = list->count;
-    int32_t count = first;
+    int32_t count = list->count;
     for (int32_t i = 0; i < candidates.count; i++) {
         list->ids[count] = entries[i].id;
         count += (entries[i].least > low) & (entries[i].least <= high);
     }
     list->count = count;
-    lof_search_measure(job->search, job->env, query, list, first);
 }
 
 /* The distance in the frame beyond which no point ties with one at `distance`. */
@@ -96,9 +93,17 @@ static bool refine(const DenseJob *job, Refiner *refiner, int32_t query)
     if (candidates.count == 0)
         return false;
     list->count = 0;
-    measure_between(job, query, candidates, -1, candidates.likely, list);
+    add_between(candidates, -1, candidates.likely, list);
+    lof_search_measure(job->search, job->env, query, list, 0);
     float reach = reach_of_list(job, list);
-    measure_between(job, query, candidates, candidates.likely, reach, list);
+
+    int32_t first = list->count;
+    add_between(candidates, candidates.likely, reach, list);
+    if (job->queries->fine)
+        list->count = first + job->env->kernel->keep_finely_within(
+                                  job->queries, query, &job->plan->codes, list->ids + first,
+                                  list->count - first, reach);
+    lof_search_measure(job->search, job->env, query, list, first);
     return (reach < candidates.horizon || reach_of_list(job, list) < candidates.horizon) &&
            lof_ok(job->env);
 }

@@ -9,6 +9,7 @@
 #define RANKED_PAIR_COST 0.11
 #define WORD_COST 0.0095
 #define SHORTLIST_COST 60.0 /* for each entry at the end, of the many that came and went */
+#define FINE_SAVING 0.7     /* of measuring a point that is no neighbour */
 
 #define DEEPEST 512
 #define MOST 0.97 /* of the queries: the share that lists and rankings are made to fit */
@@ -21,6 +22,8 @@ static double pair_count(const LofSearch *search)
 static double common_cost(const LofSearch *search, int bits, double measured)
 {
     int32_t words = lof_code_word_count(search->index->frame.dims, bits);
+    if (lof_has_fine_codes(search->index->frame.dims, bits))
+        measured -= (measured - search->needed) * FINE_SAVING;
     return pair_count(search) * WORD_COST * words + lof_search_finishing_cost(search, measured);
 }
 

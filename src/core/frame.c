@@ -27,6 +27,25 @@ static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPo
     return gap >= DBL_MIN ? LOF_MAX(ldexp(1, -ilogb(gap)), LEAST_SCALE) : 1;
 }
 
+typedef struct MedianJob {
+    LofEnv *env;
+    const double *sample[MAX_SAMPLES];
+    int32_t samples;
+    double *medians;
+} MedianJob;
+
+static void find_medians(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const MedianJob *job = argument;
+    for (int64_t j = begin; j < end; j++) {
+        double values[MAX_SAMPLES];
+        for (int32_t i = 0; i < job->samples; i++)
+            values[i] = job->sample[i][j];
+        job->medians[j] = lof_select(job->env, values, job->samples, job->samples / 2);
+    }
+}
+
 bool lof_frame_fit(LofEnv *env, LofFrame *frame, const LofGeometry *geometry,
                    const LofPoints *points)
 {
@@ -36,15 +55,11 @@ bool lof_frame_fit(LofEnv *env, LofFrame *frame, const LofGeometry *geometry,
         return false;
     double *centre = factors + dims;
     int32_t samples = LOF_CLAMP(points->count / 16, 5, MAX_SAMPLES);
-    int64_t spent = 0;
-    for (int32_t j = 0; j < dims; j++) {
-        double values[MAX_SAMPLES];
-        for (int32_t i = 0; i < samples; i++)
-            values[i] = sampled_point(points, i, samples)[j];
-        centre[j] = lof_select(env, values, samples, samples / 2);
-        if (!lof_pace(env, &spent, 10 * (int64_t) samples))
-            return false;
-    }
+    MedianJob job = {env, .samples = samples, .medians = centre};
+    for (int32_t i = 0; i < samples; i++)
+        job.sample[i] = sampled_point(points, i, samples);
+    if (!lof_parallel(env, dims, 8.0 * samples, find_medians, &job))
+        return false;
 
     double scale = choose_scale(env, geometry, points, centre, samples);
     for (int32_t j = 0; j < dims; j++) {

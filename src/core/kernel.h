@@ -18,11 +18,19 @@ struct LofGroup;
 struct LofHood;
 struct LofPanelPair;
 struct LofRankings;
+struct LofScaling;
 
 typedef struct LofKernel {
     int lanes; /* floats in a vector */
     bool has_8_bit_product;
     int byte_run; /* see codes.h; 0 if a code is one run */
+
+    /* Scales a row and brings it to unit length, unless it is zero. `unit` may be `values`. */
+    bool (*direction)(const struct LofScaling *scaling, const double *values, int32_t dims,
+                      double *unit);
+
+    /* Finds the box of points [begin, end). */
+    void (*enclose)(const LofPoints *points, int32_t begin, int32_t end, int32_t dims, double *box);
 
     /* Exact norms of the differences between `query` and the listed points. */
     void (*norms)(const LofGeometry *geometry, const double *query, const LofPoints *points,
@@ -43,6 +51,11 @@ typedef struct LofKernel {
      */
     void (*encode)(struct LofCodes *codes, int32_t point, const struct LofFrame *frame,
                    const double *coordinates, float *values, int32_t *integers);
+
+    /* Keeps the ids that fine codes leave within `reach` of the query, and counts them. */
+    int32_t (*keep_finely_within)(const struct LofCodes *queries, int32_t query,
+                                  const struct LofCodes *points, int32_t *ids, int32_t count,
+                                  float reach);
 
     /* Lists the pairs that may be neighbours. Each point has a radius; -Infinity wants nothing. */
     void (*mark_pairs)(struct LofPanelPair *pair, const float *row_radii,

@@ -232,7 +232,8 @@ bool lof_moment_begin(LofEnv *env, LofMoment *moment, LofTracker *tracker, const
                           .newest = tracker->point_of_row[window->count - 1],
                           .k_distances = LOF_NEW(env, double, (ids * levels) + LOF_PADDING),
                           .is_settled = LOF_NEW(env, bool, ids)};
-    const double *values = lof_space_fit(env, &moment->space, window, status, &tracker->options);
+    const double *values =
+        lof_space_fit(env, &moment->space, window, status, &tracker->options, NULL);
     if (!values)
         return false;
     int32_t width = moment->space.geometry.width;

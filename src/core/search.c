@@ -50,8 +50,11 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
         hopes[1] = INFINITY;
     int first = hopes[1] < hopes[0];
     double enough = WORTHWHILE_GAIN * hopes[first];
+    bool tries_tree = path == LOF_PATH_AUTO && !lof_tree_is_hopeless(search, env);
+    if (tries_tree)
+        tree_cost = lof_tree_probe(search, env, NULL, bulk, enough);
     if (path == LOF_PATH_AUTO)
-        best.cost = tree_cost = lof_tree_probe(search, env, NULL, bulk, enough);
+        best.cost = tree_cost;
     /* What the dense filter gives up is seldom easy for the tree, and a sweep may fail too. */
     double hard_cost = (tree_cost + lof_tree_full_cost(search)) / 2;
     for (int turn = 0; turn < 2 && lof_ok(env); turn++) {
@@ -65,8 +68,8 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
     }
     /* The tree's first trial was short. It gets a longer one if it came close, or the hope failed.
      */
-    bool is_in_doubt = path == LOF_PATH_AUTO && best.codes.words &&
-                       (tree_cost < 2 * best.cost || best.cost > 1.3 * enough);
+    bool is_in_doubt =
+        tries_tree && best.codes.words && (tree_cost < 2 * best.cost || best.cost > 1.3 * enough);
     if (is_in_doubt && lof_tree_probe(search, env, NULL, bulk, 2 * best.cost) < best.cost)
         lof_dense_plan_free(env, &best);
     return best;

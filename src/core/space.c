@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "globe.h"
+#include "kernel.h"
 #include "numbers.h"
 #include "parallel.h"
 
 typedef struct RowJob {
+    const LofKernel *kernel;
     const LofOptions *options;
     const LofSpace *space;
     LofRows rows;
@@ -96,22 +98,6 @@ static double *fill_gaps(LofEnv *env, RowJob *job)
     return job->output;
 }
 
-/* Dividing by the largest value first avoids overflow, and gives multiples the same bits. */
-static bool direction(const LofScaling *scaling, const double *values, int32_t dims, double *unit)
-{
-    for (int32_t j = 0; j < dims; j++)
-        unit[j] = lof_saturate(lof_scaled(scaling, j, values[j]));
-    double largest = lof_largest_magnitude(unit, dims);
-    if (largest == 0)
-        return false;
-    for (int32_t j = 0; j < dims; j++)
-        unit[j] /= largest;
-    double factor = 1 / sqrt(lof_sum_of_squares(unit, dims));
-    for (int32_t j = 0; j < dims; j++)
-        unit[j] *= factor;
-    return true;
-}
-
 static void transform(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
@@ -126,7 +112,7 @@ static void transform(void *argument, int worker, int64_t begin, int64_t end)
             lof_globe_point(values[0], values[1], point);
         else if (space->metric == LOF_MAHALANOBIS)
             lof_whiten(&space->whitening, values, point);
-        else if (!direction(&space->scaling, values, job->rows.dims, point))
+        else if (!job->kernel->direction(&space->scaling, values, job->rows.dims, point))
             job->status[row] = LOF_ROW_MISSING;
     }
 }
@@ -136,16 +122,21 @@ static bool is_transformed(LofMetric metric)
     return metric == LOF_COSINE || metric == LOF_MAHALANOBIS || metric == LOF_HAVERSINE;
 }
 
-static const double *embed_filled(LofEnv *env, RowJob *job, double *filled_copy)
+static const double *embed_filled(LofEnv *env, RowJob *job, double *filled_copy, double *spent)
 {
     const LofSpace *space = job->space;
     if (!is_transformed(space->metric))
         return lof_ok(env) ? job->rows.values : NULL;
     double passes = space->metric == LOF_MAHALANOBIS ? 0.2 * space->whitening.rank : 1.5;
-    job->output = LOF_NEW(env, double, (size_t) job->rows.count * space->geometry.width);
+    double *room = filled_copy ? filled_copy : spent;
+    job->kernel = env->kernel;
+    job->output = space->metric == LOF_COSINE && room
+                      ? room
+                      : LOF_NEW(env, double, (size_t) job->rows.count * space->geometry.width);
     if (!lof_parallel(env, job->rows.count, 20 + passes * job->rows.dims, transform, job))
         return NULL;
-    lof_free(env, filled_copy);
+    if (job->output != filled_copy)
+        lof_free(env, filled_copy);
     return job->output;
 }
 
@@ -189,7 +180,7 @@ LofGeometry lof_space_geometry(LofEnv *env, const LofSpace *space, int32_t dims,
 }
 
 const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
-                            const LofOptions *options)
+                            const LofOptions *options, double *spent)
 {
     *space = (LofSpace){.metric = options->metric};
     RowJob job = {.space = space, .rows = *rows, .status = status};
@@ -205,12 +196,12 @@ const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, u
         !lof_whitening_fit(env, &columns, space->scaling.weights, &space->whitening))
         return NULL;
     space->geometry = lof_space_geometry(env, space, rows->dims, options);
-    return embed_filled(env, &job, filled_copy);
+    return embed_filled(env, &job, filled_copy, spent);
 }
 
 const double *lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows,
                               uint8_t *status)
 {
     RowJob job = {.space = space, .rows = *rows, .status = status};
-    return embed_filled(env, &job, fill_gaps(env, &job));
+    return embed_filled(env, &job, fill_gaps(env, &job), NULL);
 }

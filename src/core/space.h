@@ -23,10 +23,10 @@ LofCounts lof_count_rows(const uint8_t *status, int32_t count, const LofOptions 
 
 /*
  * Learns a space from rows, and returns them as lof_space_embed() would. At least two of them must
- * be usable.
+ * be usable. `spent` is NULL, or the rows' own values if they may be overwritten.
  */
 const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
-                            const LofOptions *options);
+                            const LofOptions *options, double *spent);
 
 /* The geometry of a space that has all its other parts. */
 LofGeometry lof_space_geometry(LofEnv *env, const LofSpace *space, int32_t dims,

@@ -10,7 +10,7 @@ LofTracker *lof_tracker_create(LofEnv *env, const LofRows *window, const LofOpti
 {
     LofTracker *tracker = LOF_NEW_ZEROED(env, LofTracker, 1);
     uint8_t *status = lof_classify_rows(env, window, options);
-    if (!status || !lof_space_fit(env, &tracker->space, window, status, options))
+    if (!status || !lof_space_fit(env, &tracker->space, window, status, options, NULL))
         return NULL;
     int32_t width = tracker->space.geometry.width;
     tracker->options = *options;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernel.h"
 #include "numbers.h"
 #include "parallel.h"
 #include "split.h"
@@ -152,11 +153,8 @@ static void find_leaf_boxes(void *argument, int worker, int64_t begin, int64_t e
     int32_t dims = tree->geometry->dims;
     for (int64_t leaf = begin; leaf < end; leaf++) {
         const LofNode *node = &tree->nodes[tree->leaves[leaf]];
-        double *box = lof_tree_box(tree, tree->leaves[leaf]);
-        for (int32_t j = 0; j < dims; j++)
-            box[j] = box[dims + j] = lof_point(&tree->points, node->begin)[j];
-        for (int32_t id = node->begin + 1; id < node->begin + node->count; id++)
-            lof_enclose(box, lof_point(&tree->points, id), lof_point(&tree->points, id), dims);
+        builder->env->kernel->enclose(&tree->points, node->begin, node->begin + node->count, dims,
+                                      lof_tree_box(tree, tree->leaves[leaf]));
     }
 }
 
@@ -240,6 +238,17 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
     lof_free(env, builder.pending);
     lof_splitter_free(&builder.splitter);
     return finish(&builder, count);
+}
+
+double lof_box_norm(LofEnv *env, const LofGeometry *geometry, const double *box,
+                    const double *query, bool farthest, double *restrict corner)
+{
+    const double *high = box + geometry->dims;
+    for (int32_t j = 0; j < geometry->dims; j++) {
+        double far_end = query[j] - box[j] >= high[j] - query[j] ? box[j] : high[j];
+        corner[j] = farthest ? far_end : LOF_CLAMP(query[j], box[j], high[j]);
+    }
+    return lof_norm_between(env, geometry, query, corner);
 }
 
 void lof_tree_free(LofEnv *env, LofTree *tree)

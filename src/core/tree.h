@@ -35,6 +35,10 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
                     int32_t *rows, int32_t count);
 void lof_tree_free(LofEnv *env, LofTree *tree);
 
+/* The norm to the nearest place in a box, or to the farthest. `corner` is scratch space for it. */
+double lof_box_norm(LofEnv *env, const LofGeometry *geometry, const double *box,
+                    const double *query, bool farthest, double *restrict corner);
+
 static inline double *lof_tree_box(const LofTree *tree, int32_t node)
 {
     return tree->boxes + (size_t) node * 2 * tree->geometry->dims;

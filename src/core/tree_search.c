@@ -11,6 +11,10 @@
 #define FEWEST_FOR_A_FRAME 3
 #define MAX_PROBES 32
 
+#define WIDE_DIMS 100 /* from here, the tree must prune far more than half to win */
+#define GLANCES 3
+#define GLANCED_LEAVES 16
+
 typedef struct Searcher {
     _Alignas(64) LofGroup *group;
     LofList list;
@@ -163,6 +167,38 @@ double lof_tree_full_cost(const LofSearch *search)
 {
     return (4.0 + search->index->frame.dims) * search->index->tree->leaf_count +
            lof_search_finishing_cost(search, search->needed);
+}
+
+/* The nearest other point of its leaf stands in for a point's k-th nearest of all. */
+static bool prunes_half(LofEnv *env, const LofTree *tree, const LofNode *leaf, double *corner)
+{
+    const double *query = lof_point(&tree->points, leaf->begin);
+    double nearest = INFINITY;
+    for (int32_t id = leaf->begin + 1; id < leaf->begin + leaf->count; id++) {
+        double norm = lof_norm_between(env, tree->geometry, query, lof_point(&tree->points, id));
+        nearest = LOF_MIN(norm, nearest);
+    }
+    int pruned = 0;
+    for (int i = 0; i < GLANCED_LEAVES; i++) {
+        int32_t node = tree->leaves[lof_sample_position(i, GLANCED_LEAVES, tree->leaf_count)];
+        pruned += lof_box_norm(env, tree->geometry, lof_tree_box(tree, node), query, false,
+                               corner) > nearest;
+    }
+    return 2 * pruned >= GLANCED_LEAVES;
+}
+
+bool lof_tree_is_hopeless(const LofSearch *search, LofEnv *env)
+{
+    const LofTree *tree = search->index->tree;
+    double *corner =
+        tree->geometry->dims >= WIDE_DIMS ? LOF_NEW(env, double, tree->geometry->dims) : NULL;
+    bool is_hopeless = corner != NULL;
+    for (int i = 0; i < GLANCES && is_hopeless && lof_checkpoint(env); i++) {
+        int32_t node = tree->leaves[lof_sample_position(i, GLANCES, tree->leaf_count)];
+        is_hopeless = !prunes_half(env, tree, &tree->nodes[node], corner);
+    }
+    lof_free(env, corner);
+    return is_hopeless;
 }
 
 static void probe_batches(void *argument, int worker, int64_t begin, int64_t end)

@@ -355,7 +355,8 @@ void features_warn(const Features *features, LofCounts counts, CallSite *site)
 
 LofAnalysis *features_analyse(Features *features, LofEnv *env, CallSite *site)
 {
-    LofAnalysis *analysis = lof_analyse(env, features_rows(features), &features->options);
+    LofAnalysis *analysis = (features->is_expendable ? lof_analyse_in_place : lof_analyse)(
+        env, features_rows(features), &features->options);
 
     host_check(env);
     features_warn(features, lof_counts(analysis), site);

@@ -12,7 +12,8 @@
 typedef struct Features {
     FeatureType *type;
     LofOptions options;
-    bool are_scores; /* of detectors, rather than features: they may be infinite */
+    bool are_scores;    /* of detectors, rather than features: they may be infinite */
+    bool is_expendable; /* nothing reads the matrix after features_analyse() */
     MemoryContext owner;
     ByteBuffer matrix;
     LofRows rows; /* `values` is set by features_rows() */

@@ -62,8 +62,11 @@ static void add_outliers(TablePartition *partition, void *arg)
 PG_FUNCTION_INFO_V1(lof_outliers);
 Datum lof_outliers(PG_FUNCTION_ARGS)
 {
-    static const TableFunction function = {
-        .name = "lof_outliers", .wants_grades = true, .wants_data = true, .visit = add_outliers};
+    static const TableFunction function = {.name = "lof_outliers",
+                                           .wants_grades = true,
+                                           .wants_features = true,
+                                           .wants_data = true,
+                                           .visit = add_outliers};
     Outliers outliers = {results_begin(fcinfo), top_limit(table_argument(fcinfo, "top"))};
 
     table_score(fcinfo, &function, &outliers);

@@ -177,7 +177,7 @@ PG_FUNCTION_INFO_V1(lof_report);
 Datum lof_report(PG_FUNCTION_ARGS)
 {
     static const TableFunction function = {
-        .name = "lof_report", .wants_grades = true, .visit = gather};
+        .name = "lof_report", .wants_grades = true, .wants_features = true, .visit = gather};
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "lof report", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);

@@ -80,9 +80,17 @@ Datum lof_score_final(PG_FUNCTION_ARGS)
     PG_RETURN_ARRAYTYPE_P(array);
 }
 
-static void *compute_scores(Partition *partition)
+static Features *collect_expendable(Partition *partition)
 {
     Features *features = partition_collect(partition);
+
+    features->is_expendable = true;
+    return features;
+}
+
+static void *compute_scores(Partition *partition)
+{
+    Features *features = collect_expendable(partition);
     LofAnalysis *analysis = features_analyse(features, partition->env, partition->site);
     double *scores = memory_array(partition->context, partition->count, sizeof(double));
 
@@ -110,7 +118,7 @@ static void *compute_details(Partition *partition)
 
     details->descriptor = NULL;
     details->analysis =
-        features_analyse(partition_collect(partition), partition->env, partition->site);
+        features_analyse(collect_expendable(partition), partition->env, partition->site);
     lof_grade(partition->env, details->analysis);
     host_check(partition->env);
     return details;

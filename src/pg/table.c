@@ -138,6 +138,7 @@ static void score_partition(Reader *reader)
 
     if (has_reference)
         features_match(partition->source->features, compared->features);
+    compared->features->is_expendable = !reader->function->wants_features;
     compared->analysis = features_analyse(compared->features, partition->env, partition->site);
     grade(reader, compared->analysis);
     if (has_reference) {

@@ -36,6 +36,7 @@ typedef struct TableFunction {
     const char *name;
     bool wants_grades;         /* for lof_row_detail() */
     bool wants_reference_keys; /* for table_key() of the reference's rows */
+    bool wants_features;       /* as they were read, for reasons and plots */
     bool wants_data;
 
     /* Runs in the partition's context, in the order of partition_by. */

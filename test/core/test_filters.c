@@ -1,6 +1,7 @@
 /*
  * Inputs built to break the low-precision filters: float32 in the tree, 8 and 16 bits in the dense
- * path. A filter that drops a true neighbour changes a count, a k-distance or a density.
+ * path and the sweep. A filter that drops a true neighbour changes a count, a k-distance or a
+ * density.
  */
 #include <math.h>
 
@@ -133,6 +134,7 @@ static void full_scale_stretches(Random *random, Table *table, int k)
 typedef struct Grid {
     double anchor;
     double offset;
+    int apart; /* the fewest steps between the query and the others */
 } Grid;
 
 static void place_on_diagonal(double *x, int dims, Grid grid, const double *signs, double along)
@@ -152,7 +154,7 @@ static void set_trap(Random *random, Table *table, int first, int size, Grid gri
 {
     double *signs = NEW(double, table->dims);
     double *nearest = table_row(table, first + 1);
-    int steps = random_int(random, 0, 3);
+    int steps = grid.apart + random_int(random, 0, 3);
 
     for (int j = 0; j < table->dims; j++)
         signs[j] = random_sign(random);
@@ -174,7 +176,7 @@ static void set_traps(Random *random, Table *table, int k, Grid grid)
     for (int first = table->count * 4 / 5; first + size <= table->count; first += size) {
         set_trap(random, table, first, size, grid);
         grid.anchor *= -1;
-        grid.offset += grid.offset != 0 ? 100 : 0;
+        grid.offset += grid.anchor == 0 ? 100 : 0;
     }
 }
 
@@ -183,6 +185,14 @@ static void aligned_integer_rounding(Random *random, Table *table, int k)
     static const double anchors[] = {127, 127, 110, 110, 32766};
 
     set_traps(random, table, k, (Grid){.anchor = RANDOM_PICK(random, anchors)});
+}
+
+/* On the grid of fine codes, and placed so that the 8-bit codes rank the decoys first as well. */
+static void aligned_fine_rounding(Random *random, Table *table, int k)
+{
+    double anchor = 256 * (random_chance(random, 0.5) ? 127 : 110);
+
+    set_traps(random, table, k, (Grid){anchor, .offset = 100, .apart = 256 * 8 + 40});
 }
 
 static void aligned_float_rounding(Random *random, Table *table, int k)
@@ -291,13 +301,14 @@ static void verify_shape(Random *random, Shape shape, int fewest_dims, int most_
         verify_shape(random, (Shape){#fill, fill}, fewest_dims, most_dims);                        \
     }
 
-FILTER_PROPERTY(near_ties, 2, 150)
+FILTER_PROPERTY(near_ties, 2, 300)
 FILTER_PROPERTY(ties_at_a_power_of_two, 4, 8)
 FILTER_PROPERTY(tight_far_clusters, 2, 150)
-FILTER_PROPERTY(clusters_of_many_scales, 2, 150)
+FILTER_PROPERTY(clusters_of_many_scales, 2, 300)
 FILTER_PROPERTY(one_huge_column, 2, 150)
 FILTER_PROPERTY(full_scale_stretches, 4, 150)
 FILTER_PROPERTY(aligned_integer_rounding, 20, 200)
+FILTER_PROPERTY(aligned_fine_rounding, 192, 260)
 FILTER_PROPERTY(aligned_float_rounding, 2, 12)
 FILTER_PROPERTY(edges_of_range, 4, 24)
 
@@ -391,6 +402,7 @@ int main(void)
     PROPERTY(filters_on_one_huge_column, 12);
     PROPERTY(filters_on_full_scale_stretches, 24);
     PROPERTY(filters_on_aligned_integer_rounding, 24);
+    PROPERTY(filters_on_aligned_fine_rounding, 8);
     PROPERTY(filters_on_aligned_float_rounding, 24);
     PROPERTY(filters_on_edges_of_range, 60);
     PROPERTY(filters_on_near_ties_around_the_centre, 48);

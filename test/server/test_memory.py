@@ -88,6 +88,17 @@ class Limit(SampleTest):
         self.db.execute("SET lof.max_memory = '4MB'")
         self.for_each(check, calls.AGGREGATES)
 
+    def test_cosine_takes_no_copy_unless_the_rows_are_shown(self):
+        """The features take 32 MB, and the search somewhat more."""
+        self.load(1000, "ARRAY(SELECT sin(id::float8 * i * i) FROM generate_series(1, 4000) i)")
+        self.db.execute("SET lof.max_memory = '90MB'; SET lof.threads = 1")
+        for function in "lof", "lof_detail", "lof_table", "lof_neighbors":
+            with self.subTest(function):
+                self.assertTrue(self.value(calls.counted(function, metric="cosine")))
+        for function in "lof_outliers", "lof_report":
+            with self.subTest(function), self.assertRaises(TooMuch):
+                self.db.execute(calls.counted(function, metric="cosine"))
+
     def load_corners(self, dims):
         """Under `chebyshev`, every two corners of a cube are 1 apart."""
         self.load(2**dims, f"ARRAY(SELECT id >> i & 1 FROM generate_series(0, {dims - 1}) i)")

@@ -3,6 +3,7 @@
 #define LOF_KERNEL_ENCODE_H
 
 #include "core/codes.h"
+#include "fine_codes.h"
 #include "threshold.h"
 
 #define LONGEST_16_BIT_CODE 46000 /* rounding adds at most 128 */
@@ -17,10 +18,7 @@ LOF_INLINE double length_of(const float *values, int32_t count)
     Floats squares = {0};
     for (int32_t j = 0; j < count; j += FLOATS)
         squares = multiply_add(load_floats(values + j), load_floats(values + j), squares);
-    float sum = 0;
-    for (int lane = 0; lane < FLOATS; lane++)
-        sum += squares[lane];
-    return sqrtf(sum);
+    return sqrtf(sum_of_lanes(squares));
 }
 
 /*
@@ -103,7 +101,7 @@ static void encode_point(LofCodes *codes, int32_t point, const LofFrame *frame,
                          const double *coordinates, float *restrict values,
                          int32_t *restrict integers)
 {
-    int32_t count = lof_code_room(frame->dims);
+    int32_t count = codes->room;
     if (coordinates)
         lof_frame_convert(frame, coordinates, values, 1);
     double true_length = length_of(values, count);
@@ -113,6 +111,9 @@ static void encode_point(LofCodes *codes, int32_t point, const LofFrame *frame,
     bool is_coded = in_range && true_length >= SHORTEST_CODED;
     float step = is_coded ? choose_step(codes->bits, values, count, true_length) : 0;
     float inverse = is_coded ? 1 / step : 0;
+
+    if (codes->fine)
+        store_fine_code(codes, point, values, inverse);
 
     int32_t square = 0;
     for (int32_t j = 0; j < count; j++) {
@@ -131,6 +132,10 @@ static void encode_point(LofCodes *codes, int32_t point, const LofFrame *frame,
     codes->steps[point] = step;
     codes->squares[point] = in_range ? (float) (length * length) : NAN;
     codes->errors[point] = in_range ? (float) error : 0;
+    if (codes->fine) {
+        double left_out = is_coded ? step * sqrt(frame->dims) * 0.52 / FINE_STEPS : true_length;
+        codes->fine_errors[point] = (float) ((left_out + 2 * rounding) * 1.001);
+    }
 }
 
 #endif

@@ -72,8 +72,9 @@ static int32_t list_marked(uint64_t *masks, uint16_t *marked)
 LOF_INLINE void mark_tiles(int bits, LofPanelPair *pair, const float *row_radii,
                            const float *column_radii, uint64_t *masks)
 {
+    int rows = LOF_MIN(pair->rows->count - pair->first_row, LOF_PANEL);
     for (int column = 0; column < LOF_PANEL; column += PRODUCT_COLUMNS) {
-        for (int row = 0; row < LOF_PANEL; row += PRODUCT_ROWS) {
+        for (int row = 0; row < rows; row += PRODUCT_ROWS) {
             Products sums;
             multiply_tile(bits, pair, row, column, sums);
             filter_tile(pair, row_radii, column_radii, row, column, sums, pair->keys, masks);

@@ -61,6 +61,14 @@ LOF_INLINE Floats swap_lanes(Floats vector, int distance)
     return load_floats(others);
 }
 
+LOF_INLINE float sum_of_lanes(Floats vector)
+{
+    UNROLLED
+    for (int half = FLOATS / 2; half > 0; half /= 2)
+        vector += swap_lanes(vector, half);
+    return vector[0];
+}
+
 LOF_INLINE Floats abs_floats(Floats vector)
 {
     return (Floats) ((Ints) vector & INT32_MAX);
