@@ -1,4 +1,4 @@
-/* The source of neighbours among points with coordinates. It picks the cheapest way to search. */
+/* The source of neighbours among points with coordinates. */
 #ifndef LOF_SEARCH_H
 #define LOF_SEARCH_H
 

@@ -31,15 +31,17 @@ class Bench:
         self.seconds = functools.cache(self.database.seconds)
         self.races = {}
 
+    def query(self, workload):
+        return summed(lof_call(workload), self.database.table(workload))
+
     def ours(self, workload, settings=None):
         """Seconds for lof() over the workload's table."""
-        query = summed(lof_call(workload), self.database.table(workload))
+        query = self.query(workload)
         return self.database.seconds(query, settings) if settings else self.seconds(query)
 
     def compare(self, workload, *choices):
         """The same under each choice of settings, timed in turns."""
-        query = summed(lof_call(workload), self.database.table(workload))
-        return self.database.compare(query, choices)
+        return self.database.compare(self.query(workload), choices)
 
     def scan(self, workload):
         """Seconds for a window function that only reads the features."""

@@ -77,6 +77,11 @@ class Database:
         with self.using(settings or {}):
             return best_seconds(lambda: self.execute(query))
 
+    def in_turns(self, queries):
+        """Seconds for each query."""
+        runs = (functools.partial(self.execute, query) for query in queries)
+        return best_in_turns([functools.partial(seconds, run) for run in runs])
+
     def compare(self, query, choices):
         """Seconds under each choice of settings, in turns; None if it ran out of time or memory."""
 

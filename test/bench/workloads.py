@@ -69,6 +69,13 @@ def sentinels(rng, count, dims):
     return rows
 
 
+def unclustered_sentinels(rng, count, dims):
+    """No cluster holds a row with a sentinel, so all the others are nearly as far from it."""
+    rows = embeddings(rng, count, dims)
+    rows[rng.random(rows.shape) < 0.001] = -9999
+    return rows
+
+
 def sorted_mixture(rng, count, dims):
     rows = mixture(rng, count, dims)
     return rows[np.argsort(rows[:, 0])]
@@ -86,10 +93,10 @@ def real_embeddings(rng, count, dims):
     return (embeddings(rng, count, dims) * rng.uniform(0.5, 2, (count, 1))).astype(np.float32)
 
 
-def synthetic(generator, count, dims):
+def synthetic(generator, count, dims, **options):
     """A fixed workload, named as in mixture-200000x8."""
     name = f"{generator.__name__}-{count}x{dims}"
-    return Workload(name, lambda: generator(np.random.default_rng(0), count, dims))
+    return Workload(name, lambda: generator(np.random.default_rng(0), count, dims), **options)
 
 
 def adbench(path):
@@ -130,6 +137,7 @@ def shapes(seed):
         shape("uniform-narrow", uniform, medium, (20, 30)),
         shape("uniform-wide", uniform, medium, (40, 60)),
         shape("sentinels", sentinels, medium, (80, 160), ties=True),
+        shape("sentinels-unclustered", unclustered_sentinels, medium, (80, 160), ties=True),
         shape("sorted", sorted_mixture, large, (2, 5)),
         shape("copies", mostly_copies, large, (2, 8), ties=True),
         shape("cosine-real", real_embeddings, medium, (256, 512), metric="cosine"),
@@ -138,6 +146,23 @@ def shapes(seed):
         shape("small-wide", embeddings, (3_000, 10_000), (50, 200)),
         shape("k5", mixture, large, (2, 8), k=5),
         shape("k100", mixture, (50_000, 100_000), (2, 8), k=100),
+    ]
+
+
+def corners(folder):
+    """The worst cases known: the peers are quick, and PostgreSQL's reading or ties take long."""
+
+    def huge_sentinels(rng, count, dims):
+        rows = unclustered_sentinels(rng, count, dims)
+        return np.where(rows == -9999, 1e30, rows)
+
+    return [
+        synthetic(mixture, 100_000, 2, k=5),
+        synthetic(embeddings, 3000, 200),
+        synthetic(real_embeddings, 3000, 384, metric="cosine"),
+        synthetic(real_embeddings, 3000, 1536, metric="cosine"),
+        *([adbench(Path(folder, "CIFAR10_0.npz"))] if folder else []),
+        synthetic(huge_sentinels, 15_000, 128, ties=True),
     ]
 
 

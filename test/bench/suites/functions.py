@@ -30,11 +30,11 @@ def run(bench):
     )
     bench.database.settle("two_columns")
 
-    base = bench.ours(MILLION)
+    names, calls, targets = zip(*queries(table), strict=True)
+    base, *times = bench.database.in_turns([bench.query(MILLION), *calls])
     tables.header("Case", "Time", "Ratio", "Target")
     tables.row("`lof`", base, "", "")
-    for name, query, target in queries(table):
-        time = bench.seconds(query)
+    for name, time, target in zip(names, times, targets, strict=True):
         tables.row(name, time, *tables.at_most(time / base, target))
 
     small, target = tables.at_most(1000 * bench.ours(synthetic(mixture, 100, 2)), 1, " ms")

@@ -8,9 +8,8 @@ METHODS = ["simplified", "loop", "knn", "knn_weight"]
 
 
 def run(bench):
-    def seconds(workload, arguments):
-        call = f"lof(features, {arguments}) OVER ()"
-        return bench.seconds(summed(call, bench.database.table(workload)))
+    def query(workload, arguments):
+        return summed(f"lof(features, {arguments}) OVER ()", bench.database.table(workload))
 
     chosen = [workloads.synthetic(workloads.mixture, 200_000, dims) for dims in (2, 8)]
     chosen.append(workloads.synthetic(workloads.embeddings, 10_000, 128))
@@ -20,7 +19,7 @@ def run(bench):
     tables.header("Workload", "Arguments", "Time", "Relative to k =", "Ratio", "Target")
     for workload in workloads.chosen(chosen, bench.arguments.only):
         for arguments, k, target in cases:
-            base, time = seconds(workload, k), seconds(workload, arguments)
+            base, time = bench.database.in_turns([query(workload, k), query(workload, arguments)])
             tables.row(
                 workload.name, f"`{arguments}`", time, k, *tables.at_most(time / base, target)
             )

@@ -5,6 +5,7 @@ from workloads import MILLION, mixture, synthetic
 
 
 def run(bench):
-    small, large = bench.ours(MILLION), bench.ours(synthetic(mixture, 10_000_000, 2))
+    sizes = MILLION, synthetic(mixture, 10_000_000, 2)
+    small, large = bench.database.in_turns(map(bench.query, sizes))
     tables.header("1,000,000 × 2", "10,000,000 × 2", "Ratio", "Target")
     tables.row(small, large, *tables.at_most(large / small, 13))
