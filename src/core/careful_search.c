@@ -90,6 +90,8 @@ static void descend(Descent *descent, int32_t id, double nearest)
 {
     const LofTree *tree = descent->tree;
     const LofNode *node = &tree->nodes[id];
+    if (!lof_pace(descent->env, &descent->spent, 5 * (int64_t) tree->geometry->dims))
+        return;
     if (is_even(descent, id, nearest)) {
         note_even_leaves(descent, node, nearest);
         if (node->count >= descent->needed)

@@ -72,6 +72,26 @@ static bool merging_is_optional(const Reference *reference, const int *rows, con
     return noisy;
 }
 
+/* Any one of the merged rows may stand for them all. This takes the lowest, as the core does. */
+static void move_places_to_lowest(const Reference *reference)
+{
+    const RefPoints *points = &reference->points;
+
+    for (int row = 0; row < points->count; row++) {
+        if (!ref_usable(points, row))
+            continue;
+
+        const double *own = ref_point(points, row);
+        double *place = ref_point(points, reference->place[row]);
+        int j = 0;
+
+        while (j < points->dims - 1 && own[j] == place[j])
+            j++;
+        if (own[j] < place[j])
+            memcpy(place, own, points->dims * sizeof(double));
+    }
+}
+
 void ref_find_places(Reference *reference)
 {
     const RefPoints *points = &reference->points;
@@ -94,8 +114,8 @@ void ref_find_places(Reference *reference)
         }
     reference->undecided |= merging_is_optional(reference, rows, variants);
 
+    move_places_to_lowest(reference);
     for (int row = 0; row < points->count; row++) {
-        /* Any one of the merged rows may stand for them all. */
         if (variants[row] > 1)
             reference->tolerance = 1e-7;
         if (ref_usable(points, row))
