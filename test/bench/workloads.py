@@ -76,6 +76,12 @@ def unclustered_sentinels(rng, count, dims):
     return rows
 
 
+def huge_sentinels(rng, count, dims):
+    """All the other rows tie as neighbours of a row with 1e30, unless k rows share its column."""
+    rows = unclustered_sentinels(rng, count, dims)
+    return np.where(rows == -9999, 1e30, rows)
+
+
 def sorted_mixture(rng, count, dims):
     rows = mixture(rng, count, dims)
     return rows[np.argsort(rows[:, 0])]
@@ -151,11 +157,6 @@ def shapes(seed):
 
 def corners(folder):
     """The worst cases known: the peers are quick, and PostgreSQL's reading or ties take long."""
-
-    def huge_sentinels(rng, count, dims):
-        rows = unclustered_sentinels(rng, count, dims)
-        return np.where(rows == -9999, 1e30, rows)
-
     return [
         synthetic(mixture, 100_000, 2, k=5),
         synthetic(embeddings, 3000, 200),

@@ -18,7 +18,15 @@ import calls
 import tables
 from database import Database
 from timing import seconds
-from workloads import Workload, mixture, mostly_copies, sentinels, synthetic, uniform
+from workloads import (
+    Workload,
+    huge_sentinels,
+    mixture,
+    mostly_copies,
+    synthetic,
+    unclustered_sentinels,
+    uniform,
+)
 
 TARGET_MS = 100
 LONGEST_RUN = 10
@@ -34,7 +42,8 @@ SHAPES = {
     "wide": synthetic(uniform, 5_000, 4096),
     "ties": Workload("corners", lambda: corners(14), metric="chebyshev"),
     "copies": synthetic(mostly_copies, 2_000_000, 2),
-    "sentinels": synthetic(sentinels, 30_000, 128),
+    "sentinels": synthetic(unclustered_sentinels, 30_000, 256),
+    "huge-sentinels": synthetic(huge_sentinels, 18_000, 256),
     "huge-k": Workload("huge-k", synthetic(mixture, 8_000, 2).make, k=7_000),
 }
 
