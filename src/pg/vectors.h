@@ -69,6 +69,12 @@ static inline void vector_read(Vector vector, const NumberType *type, double *va
     case INT4OID:
         WIDEN_ELEMENTS(int32);
         break;
+    case INT8OID:
+        WIDEN_ELEMENTS(int64);
+        break;
+    case INT2OID:
+        WIDEN_ELEMENTS(int16);
+        break;
     default:
         vector_read_each(vector, type, values);
     }
