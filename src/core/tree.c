@@ -24,6 +24,7 @@ typedef struct Builder {
 
 static bool split(Builder *builder, LofNode *node, int depth, int worker)
 {
+    /* Only the root can be larger than the bulk, and it is cut where the bulk ends. */
     int32_t left = builder->tree->bulk.count;
     if (node->count <= left)
         left = lof_split(&builder->splitter, node, depth, worker);

@@ -190,8 +190,9 @@ static bool prunes_half(LofEnv *env, const LofTree *tree, const LofNode *leaf, d
 bool lof_tree_is_hopeless(const LofSearch *search, LofEnv *env)
 {
     const LofTree *tree = search->index->tree;
-    double *corner =
-        tree->geometry->dims >= WIDE_DIMS ? LOF_NEW(env, double, tree->geometry->dims) : NULL;
+    if (tree->geometry->dims < WIDE_DIMS)
+        return false;
+    double *corner = LOF_NEW(env, double, tree->geometry->dims);
     bool is_hopeless = corner != NULL;
     for (int i = 0; i < GLANCES && is_hopeless && lof_checkpoint(env); i++) {
         int32_t node = tree->leaves[lof_sample_position(i, GLANCES, tree->leaf_count)];

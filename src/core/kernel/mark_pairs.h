@@ -94,6 +94,7 @@ LOF_INLINE void mark_panels(LofPanelPair *pair, const float *row_radii, const fl
     pair->marked_count = list_marked(masks, pair->marked);
 }
 
+/* The attribute lets the compiler drop the sweep's branch. */
 __attribute__((nonnull)) static void mark_pairs(LofPanelPair *pair, const float *row_radii,
                                                 const float *column_radii)
 {
