@@ -49,12 +49,12 @@ SELECT odd, noise, lof(v, 10) OVER () AS a, lof(v, 30, method => 'loop') OVER ()
        lof(v, 10, method => 'knn') OVER () AS c
 FROM cloud;
 
--- The greedy ensemble drops noise, and a constant.
+-- The greedy ensemble drops noise, and a constant. The default is the mean of all.
 WITH s AS (
     SELECT odd, lof_unify(a) OVER () AS a, lof_unify(noise) OVER () AS noise,
-           lof_ensemble(ARRAY[noise, a, b, c, 7]) OVER () AS greedy,
-           lof_ensemble(ARRAY[a, b, c]) OVER () AS without_noise,
-           lof_ensemble(ARRAY[noise, a], 'mean') OVER () AS mean,
+           lof_ensemble(ARRAY[noise, a, b, c, 7], 'greedy') OVER () AS greedy,
+           lof_ensemble(ARRAY[a, b, c], 'greedy') OVER () AS without_noise,
+           lof_ensemble(ARRAY[noise, a]) OVER () AS mean,
            lof_ensemble(ARRAY[noise - 5, a], 'MAX') OVER () AS max
     FROM detectors)
 SELECT bool_and(greedy = without_noise) AS drops_noise,
@@ -62,7 +62,7 @@ SELECT bool_and(greedy = without_noise) AS drops_noise,
        bool_and(abs(mean - (noise + a) / 2) < 1e-9) AS mean,
        bool_and(abs(max - greatest(noise, a)) < 1e-9) AS max
 FROM s;
-SELECT v, lof_ensemble(v) OVER ()
+SELECT v, lof_ensemble(v, 'greedy') OVER ()
 FROM (VALUES (NULL::float8[]), ('{1,5}'), ('{1,5}'), ('{9,NULL}'), ('{Infinity,5}')) t(v);
 
 SELECT round(lof_similarity(a, 3 * a - 8)::numeric, 9) AS same,
@@ -83,7 +83,7 @@ SELECT lof_unify(1, 'sigmoid') OVER ();
 SELECT lof_unify(1, baseline => 'NaN') OVER ();
 SELECT lof_ensemble('{1}', 'sum') OVER ();
 SELECT lof_ensemble(v[1:id]) OVER () FROM cloud;
-SELECT lof_ensemble(array_fill(1, '{1001}')) OVER ();
+SELECT lof_ensemble(array_fill(1, '{1001}'), 'greedy') OVER ();
 SELECT lof_bagging(v, rounds => 0) OVER () FROM cloud;
 SELECT lof_bagging(v, seed => id) OVER () FROM cloud;
 SELECT lof_bagging(v[1:2], metric => 'haversine') OVER () FROM cloud;

@@ -9,9 +9,9 @@
 #define LOF_MAX_GREEDY_DETECTORS 1000
 
 typedef enum LofEnsembleRule {
-    LOF_ENSEMBLE_GREEDY, /* the mean of those chosen as by Schubert et al. (2012) */
     LOF_ENSEMBLE_MEAN,
-    LOF_ENSEMBLE_MAX
+    LOF_ENSEMBLE_MAX,
+    LOF_ENSEMBLE_GREEDY /* the mean of those chosen as by Schubert et al. (2012) */
 } LofEnsembleRule;
 
 /*

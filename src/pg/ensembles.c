@@ -47,7 +47,7 @@ Datum lof_unify_window(PG_FUNCTION_ARGS)
 
 static void *compute_ensemble(Partition *partition)
 {
-    static const char *const rules[] = {"greedy", "mean", "max", NULL};
+    static const char *const rules[] = {"mean", "max", "greedy", NULL};
     LofEnsembleRule rule = option_choose_or_first("combine", partition->args[ARG_COMBINE], rules);
     Features *scores = features_create(partition->context, partition_feature_type(partition, 0),
                                        &(LofOptions){.missing = LOF_MISSING_SKIP});

@@ -25,7 +25,7 @@ WINDOWS = {
     "lof_custom": "lof_custom(features[1], 'gap(float8, float8)', $k)",
     "lof_bagging": "lof_bagging(features, $k, 2, 'breadth_first', metric => '$metric')",
     "lof_unify": "lof_unify(abs(features[1]), 'gamma')",
-    "lof_ensemble": "lof_ensemble(features)",
+    "lof_ensemble": "lof_ensemble(features, 'greedy')",
 }
 AGGREGATES = {
     "lof_score": f"lof_score(features, {OPTIONS})",

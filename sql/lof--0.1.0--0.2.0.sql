@@ -1,0 +1,128 @@
+\echo Use "ALTER EXTENSION lof UPDATE TO '0.2.0'" to load this file. \quit
+
+-- An option's default is NULL, which stands for the default that the library states. The library
+-- can then tell which options a call named. k and top keep theirs, since NULL means something else.
+
+CREATE OR REPLACE FUNCTION lof(
+    features "any", k integer DEFAULT 20,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL
+) RETURNS float8
+    AS 'MODULE_PATHNAME', 'lof_window'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+
+CREATE OR REPLACE FUNCTION lof_detail(
+    features "any", k integer DEFAULT 20,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL,
+    threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL
+) RETURNS lof_detail_result
+    AS 'MODULE_PATHNAME', 'lof_detail_window'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+
+CREATE OR REPLACE FUNCTION lof_table(
+    source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
+    key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL,
+    threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL
+) RETURNS TABLE (
+    key text, partition text,
+    score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
+    rank integer, probability float8, is_outlier boolean, status text
+) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT (r).*
+    FROM (SELECT lof_table_rows($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)) s (r);
+END;
+
+CREATE OR REPLACE FUNCTION lof_neighbors(
+    source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
+    key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL
+) RETURNS TABLE (key text, neighbor text, distance float8, reach_distance float8)
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+
+CREATE OR REPLACE FUNCTION lof_outliers(
+    source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
+    key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL,
+    threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL,
+    top integer DEFAULT 20
+) RETURNS TABLE (
+    key text, partition text,
+    score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
+    rank integer, probability float8, is_outlier boolean, status text,
+    reason text, influence jsonb, data jsonb
+) AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+
+CREATE OR REPLACE FUNCTION lof_report(
+    source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
+    key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL,
+    threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL,
+    top integer DEFAULT 20, title text DEFAULT NULL
+) RETURNS text AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+
+CREATE OR REPLACE FUNCTION lof_stream(
+    features "any", k integer DEFAULT 20, history integer DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL
+) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_stream_support;
+
+CREATE OR REPLACE FUNCTION lof_context(
+    context "any", features "any", k integer DEFAULT 20,
+    context_metric text DEFAULT NULL, context_p float8 DEFAULT NULL,
+    context_scale text DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL
+) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+
+CREATE OR REPLACE FUNCTION lof_custom(
+    value "any", distance regprocedure, k integer DEFAULT 20,
+    duplicates text DEFAULT NULL, method text DEFAULT NULL, k_max integer DEFAULT NULL
+) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE c WINDOW VOLATILE SUPPORT lof_window_support;
+
+CREATE OR REPLACE FUNCTION lof_graph(
+    edges regclass, k integer DEFAULT 20, columns text DEFAULT NULL, directed boolean DEFAULT NULL,
+    duplicates text DEFAULT NULL, method text DEFAULT NULL, k_max integer DEFAULT NULL,
+    threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL
+) RETURNS TABLE (
+    key text, score float8, k_distance float8, lrd float8, neighbors integer, copies integer,
+    rank integer, probability float8, is_outlier boolean, status text
+) AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+
+CREATE OR REPLACE FUNCTION lof_bagging(
+    features "any", k integer DEFAULT 20,
+    rounds integer DEFAULT NULL, combine text DEFAULT NULL, seed bigint DEFAULT NULL,
+    subspaces jsonb DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL
+) RETURNS float8
+    AS 'MODULE_PATHNAME', 'lof_bagging_window'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+
+CREATE OR REPLACE FUNCTION lof_unify(
+    score float8, scaling text DEFAULT NULL, baseline float8 DEFAULT NULL
+) RETURNS float8
+    AS 'MODULE_PATHNAME', 'lof_unify_window'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+
+CREATE OR REPLACE FUNCTION lof_ensemble(scores float8[], combine text DEFAULT NULL) RETURNS float8
+    AS 'MODULE_PATHNAME', 'lof_ensemble_window'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
