@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 
+#include "core/quota.h"
 #include "pg/memory.h"
 #include "pg/settings.h"
 
@@ -122,9 +123,15 @@ static int thread_budget(void)
     static int cpus;
     int wanted = settings.threads > 0 ? settings.threads : max_parallel_workers_per_gather + 1;
 
-    if (cpus == 0)
-        cpus = count_cpus();
-    return IsParallelWorker() ? 1 : Min(wanted, cpus);
+    if (IsParallelWorker())
+        return 1;
+    if (cpus == 0) {
+        int visible = count_cpus();
+        int quota = lof_cpu_quota("");
+
+        cpus = Min(visible, quota);
+    }
+    return Min(Min(wanted, settings.max_threads), cpus);
 }
 
 static void release_on_reset(void *env)

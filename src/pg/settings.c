@@ -13,7 +13,8 @@
 
 PG_MODULE_MAGIC;
 
-Settings settings = {.max_memory_kb = DEFAULT_MAX_MEMORY_KB, .progress = true};
+Settings settings = {
+    .max_memory_kb = DEFAULT_MAX_MEMORY_KB, .max_threads = MAX_THREADS, .progress = true};
 
 static const struct config_enum_entry kernels[] = {{"auto", LOF_ISA_AUTO, false},
                                                    {"avx512", LOF_ISA_AVX512, false},
@@ -35,6 +36,9 @@ void _PG_init(void)
     DefineCustomIntVariable("lof.threads", "Sets the most threads that one call may use.",
                             "Zero means max_parallel_workers_per_gather + 1.", &settings.threads, 0,
                             0, MAX_THREADS, PGC_USERSET, 0, NULL, NULL, NULL);
+    DefineCustomIntVariable("lof.max_threads", "Caps the threads of a call, whatever a user sets.",
+                            NULL, &settings.max_threads, MAX_THREADS, 1, MAX_THREADS, PGC_SUSET, 0,
+                            NULL, NULL, NULL);
     DefineCustomBoolVariable("lof.progress", "Reports the progress of long calls as notices.", NULL,
                              &settings.progress, true, PGC_USERSET, 0, NULL, NULL, NULL);
     DefineCustomEnumVariable("lof.kernel", "Sets the most capable instruction set to use.", NULL,

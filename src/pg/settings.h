@@ -7,6 +7,7 @@
 typedef struct Settings {
     int max_memory_kb;
     int threads;
+    int max_threads;
     bool progress;
     int kernel; /* a LofIsa */
     int search; /* a LofPath */

@@ -1,10 +1,12 @@
 """Every function works wherever the extension and its data are put."""
 
+import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
+import backend
 import calls
 from harness import CRASH, Cluster, wait_until
 from sample import SampleTest
@@ -54,6 +56,26 @@ class Installation(SampleTest):
         self.assertEqual(early.execute("SHOW lof.max_memory").fetchone(), ("2GB",))
         with self.assertRaises(psycopg.errors.InsufficientPrivilege):
             early.execute("SET lof.max_memory = '100GB'")
+
+    def test_a_plain_user_cannot_pass_the_cap_on_threads(self):
+        if len(os.sched_getaffinity(0)) < 2:
+            self.skipTest("one CPU gives one thread anyway")
+        self.superuser.execute(f"""
+            ALTER ROLE analyst IN DATABASE {self.dbname} SET lof.max_threads = 1;
+            INSERT INTO points SELECT id, ARRAY[sin(id), cos(id * 3), sin(id * 7)]
+            FROM generate_series(1001, 50000) id;
+        """)
+        capped = self.connect(user="analyst")
+        capped.execute("SET lof.threads = 8")
+        query = f"SELECT count(score) FROM {SCHEMA}.lof_table('points')"
+        running = ThreadPoolExecutor(1).submit(capped.execute, query)
+        threads = set()
+        while not running.done():
+            threads.add(backend.status(capped.info.backend_pid, "Threads"))
+        running.result()
+        self.assertEqual(threads, {1})
+        with self.assertRaises(psycopg.errors.InsufficientPrivilege):
+            capped.execute("SET lof.max_threads = 8")
 
 
 class Dumps(SampleTest):
