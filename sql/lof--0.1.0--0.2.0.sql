@@ -126,3 +126,49 @@ CREATE OR REPLACE FUNCTION lof_unify(
 CREATE OR REPLACE FUNCTION lof_ensemble(scores float8[], combine text DEFAULT NULL) RETURNS float8
     AS 'MODULE_PATHNAME', 'lof_ensemble_window'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+
+-- Planner support. CREATE OR REPLACE would drop it, so this comes last.
+
+CREATE FUNCTION lof_table_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION lof_table_support(internal)
+    IS 'planner support that estimates the rows of lof_table';
+ALTER FUNCTION lof_table(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
+    float8, float8
+) SUPPORT lof_table_support;
+ALTER FUNCTION lof_table_rows(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
+    float8, float8
+) SUPPORT lof_table_support;
+
+CREATE FUNCTION lof_outliers_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION lof_outliers_support(internal)
+    IS 'planner support that estimates the rows of lof_outliers';
+ALTER FUNCTION lof_outliers(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
+    float8, float8, integer
+) SUPPORT lof_outliers_support;
+
+CREATE FUNCTION lof_neighbors_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION lof_neighbors_support(internal)
+    IS 'planner support that estimates the rows of lof_neighbors';
+ALTER FUNCTION lof_neighbors(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer
+) SUPPORT lof_neighbors_support;
+
+CREATE FUNCTION lof_graph_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION lof_graph_support(internal)
+    IS 'planner support that estimates the rows of lof_graph';
+ALTER FUNCTION lof_graph(regclass, integer, text, boolean, text, text, integer, float8, float8)
+    SUPPORT lof_graph_support;
+
+CREATE FUNCTION lof_predict_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION lof_predict_support(internal)
+    IS 'planner support that keeps a computed model out of a sort';
+ALTER FUNCTION lof_predict(lof_model, "any") SUPPORT lof_predict_support;
+ALTER FUNCTION lof_predict_detail(lof_model, "any") SUPPORT lof_predict_support;

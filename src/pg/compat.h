@@ -35,6 +35,8 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) 
 #if PG_VERSION_NUM >= 160000
 #define pg_proc_aclcheck(function, role, mode)                                                     \
     object_aclcheck(ProcedureRelationId, function, role, mode)
+#define pg_namespace_aclcheck(schema, role, mode)                                                  \
+    object_aclcheck(NamespaceRelationId, schema, role, mode)
 #endif
 
 #if PG_VERSION_NUM < 170000
