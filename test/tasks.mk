@@ -11,8 +11,8 @@ NEED = test/tools/install-packages
 TALLY = test/tools/tally
 WITH_PEERS = test/bench/with-peers
 
-.PHONY: deps demo test core-test regress server-test slow-test sanitize fuzz cross valgrind versions \
-	lint format bench quick quick-stop accept dist deb package-test
+.PHONY: deps demo test core-test regress server-test slow-test upgrade-test sanitize fuzz cross valgrind \
+	versions lint format bench quick quick-stop accept dist deb package-test
 
 deps:
 	@$(NEED) server
@@ -40,6 +40,14 @@ regress: deps
 server-test slow-test:
 	@$(NEED) server test
 	@$(TEST_PYTHON) test/server/run.py $(if $(filter slow-test,$@),--slow) $(ONLY)
+
+# The commit that was released as 0.1.0.
+RELEASED = ba96ccd
+
+upgrade-test:
+	@$(NEED) server test archive
+	@release=$$(test/tools/build-release $(RELEASED)) && \
+		$(TEST_PYTHON) test/server/upgrade.py "$$release"
 
 sanitize:
 	@$(MAKE) -k -C test/core sanitize

@@ -50,10 +50,13 @@ def wait_until(condition, seconds=60):
 class Cluster:
     """A server with the extension available. `host` is its socket's folder."""
 
-    def __init__(self, settings=None, standby_of=None):
+    def __init__(self, settings=None, standby_of=None, installation=None):
         options = [f"-c{name}={value}" for name, value in (settings or {}).items()]
         options += ["-s", standby_of.host] if standby_of else []
-        self.host = subprocess.check_output([CLUSTER, "start", *options], text=True).strip()
+        environment = os.environ | ({"LOF_DESTDIR": str(installation)} if installation else {})
+        self.host = subprocess.check_output(
+            [CLUSTER, "start", *options], text=True, env=environment
+        ).strip()
         atexit.register(self.stop)
 
     def __enter__(self):
@@ -61,6 +64,10 @@ class Cluster:
 
     def __exit__(self, *_):
         self.stop()
+
+    def restage(self):
+        """New connections load this checkout's build."""
+        subprocess.run([CLUSTER, "restage", self.host], check=True)
 
     def stop(self):
         atexit.unregister(self.stop)
