@@ -10,9 +10,8 @@
 #include "support/harness.h"
 
 #define GROUPS "proc/self/cgroup"
-#define MOUNT "sys/fs/cgroup/"
 
-/* The arguments after the count are pairs of a file's path and its text. */
+/* The other arguments are pairs of a file's path and its text. */
 #define EXPECT_CPUS(want, ...)                                                                     \
     CHECK(quota_among((const char *[]){__VA_ARGS__, NULL}) == (want), "the quota is not %d", want)
 
@@ -58,33 +57,34 @@ static int quota_among(const char *const *files)
 
 static void a_share_of_a_cpu_is_rounded_up(void)
 {
-    EXPECT_CPUS(1, GROUPS, "0::/\n", MOUNT "cpu.max", "20000 100000\n");
-    EXPECT_CPUS(2, GROUPS, "0::/\n", MOUNT "cpu.max", "200000 100000\n");
-    EXPECT_CPUS(3, GROUPS, "0::/\n", MOUNT "cpu.max", "125000 50000\n");
+    EXPECT_CPUS(1, GROUPS, "0::/\n", "sys/fs/cgroup/cpu.max", "20000 100000\n");
+    EXPECT_CPUS(2, GROUPS, "0::/\n", "sys/fs/cgroup/cpu.max", "200000 100000\n");
+    EXPECT_CPUS(3, GROUPS, "0::/\n", "sys/fs/cgroup/cpu.max", "125000 50000\n");
 }
 
 static void the_tightest_group_above_the_process_decides(void)
 {
-    EXPECT_CPUS(2, GROUPS, "0::/a/b/c\n", MOUNT "a/b/c/cpu.max", "max 100000\n",
-                MOUNT "a/b/cpu.max", "800000 100000\n", MOUNT "a/cpu.max", "200000 100000\n",
-                MOUNT "other/cpu.max", "100000 100000\n");
+    EXPECT_CPUS(2, GROUPS, "0::/a/b/c\n", "sys/fs/cgroup/a/b/c/cpu.max", "max 100000\n",
+                "sys/fs/cgroup/a/b/cpu.max", "800000 100000\n", "sys/fs/cgroup/a/cpu.max",
+                "200000 100000\n", "sys/fs/cgroup/other/cpu.max", "100000 100000\n");
 }
 
 static void version_1_is_read_in_a_container_too(void)
 {
     EXPECT_CPUS(4, GROUPS, "3:cpuset:/other\n2:cpuacct,cpu:/host/container\n0::/\n",
-                MOUNT "cpu/cpu.cfs_quota_us", "400000\n", MOUNT "cpu/cpu.cfs_period_us", "100000\n",
-                MOUNT "cpu/other/cpu.cfs_quota_us", "100000\n", MOUNT "cpu/other/cpu.cfs_period_us",
-                "100000\n");
+                "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "400000\n",
+                "sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n",
+                "sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "100000\n",
+                "sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "100000\n");
 }
 
 static void anything_else_is_no_quota(void)
 {
     EXPECT_CPUS(INT_MAX, "unrelated", "");
-    EXPECT_CPUS(INT_MAX, GROUPS, "0::/\n", MOUNT "cpu.max", "max 100000\n");
-    EXPECT_CPUS(INT_MAX, GROUPS, "1:cpu:/\n", MOUNT "cpu/cpu.cfs_quota_us", "-1\n",
-                MOUNT "cpu/cpu.cfs_period_us", "100000\n");
-    EXPECT_CPUS(INT_MAX, GROUPS, "\nwords\n0:\n0::\n", MOUNT "cpu.max", "100000\n");
+    EXPECT_CPUS(INT_MAX, GROUPS, "0::/\n", "sys/fs/cgroup/cpu.max", "max 100000\n");
+    EXPECT_CPUS(INT_MAX, GROUPS, "1:cpu:/\n", "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n",
+                "sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    EXPECT_CPUS(INT_MAX, GROUPS, "\nwords\n0:\n0::\n", "sys/fs/cgroup/cpu.max", "100000\n");
 }
 
 int main(void)

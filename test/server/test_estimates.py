@@ -98,7 +98,7 @@ class SortedModels(PlannerTest):
             f"WITH f AS MATERIALIZED ({fit}) SELECT lof_predict(m, x) FROM f, t",
             "SELECT lof_predict(m, x) FROM t LEFT JOIN fitted ON true",
             "SELECT lof_predict(m, x) FROM (TABLE fitted LIMIT 1) f, t",
-            "SELECT lof_predict(m, x) FROM (SELECT g, lof_fit(x) m FROM t GROUP BY g) f NATURAL JOIN t",
+            f"SELECT lof_predict(m, x) FROM ({fit} GROUP BY g) f, t",
         ]:
             with self.subTest(query):
                 self.assertFalse(self.sorts_the_model(f"{query} ORDER BY x LIMIT 100"))

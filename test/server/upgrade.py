@@ -28,12 +28,14 @@ TABLES = """
     CREATE TABLE history AS
     SELECT id, 80 * sin(i * i) AS a, nullif(i * i % 173, 4) AS b, exp(3 * cos(i * 1.7)) AS c
     FROM generate_series(1, 300) id, LATERAL (SELECT id % 280) copies (i);
-    CREATE VIEW news AS SELECT id, a / 2 + 1 AS a, b + 0.5 AS b, c * 2 AS c FROM history WHERE id < 40;
+    CREATE VIEW news AS
+    SELECT id, a / 2 + 1 AS a, b + 0.5 AS b, c * 2 AS c FROM history WHERE id < 40;
 
     CREATE TABLE choices AS
     SELECT metric, CASE metric WHEN 'minkowski' THEN 3 END AS p, scale, method,
            CASE metric WHEN 'haversine' THEN 2 ELSE 3 END AS dims
-    FROM unnest('{euclidean,manhattan,chebyshev,minkowski,cosine,mahalanobis,haversine}'::text[]) metric,
+    FROM unnest('{euclidean,manhattan,chebyshev,minkowski,cosine,mahalanobis,haversine}'::text[])
+             metric,
          unnest('{none,standard,minmax,robust}'::text[]) scale,
          unnest('{lof,simplified,loop,knn,knn_weight}'::text[]) method
     WHERE metric <> 'haversine' OR scale = 'none';
@@ -62,14 +64,16 @@ VIEWS = {
         SELECT t AS result FROM choices, lof_table('history', {TABLE_OPTIONS}) t
         ORDER BY metric, scale, method, key""",
     "every_option_for_new_rows": f"""
-        SELECT t AS result FROM choices, lof_table('news', {TABLE_OPTIONS}, reference => 'history') t
+        SELECT t AS result
+        FROM choices, lof_table('news', {TABLE_OPTIONS}, reference => 'history') t
         ORDER BY metric, scale, method, key""",
     "stored_models": """
         SELECT d AS result FROM models, news, lof_predict_detail(model, (ARRAY[a, b, c])[:dims]) d
         ORDER BY metric, scale, method, id""",
     "stored_model_info": """
         SELECT lof_model_info(model)::text AS result FROM models ORDER BY metric, scale, method""",
-    "mean_ensemble": "SELECT lof_ensemble(features, 'mean') OVER (ORDER BY id) AS result FROM points",
+    "mean_ensemble": """
+        SELECT lof_ensemble(features, 'mean') OVER (ORDER BY id) AS result FROM points""",
     "defaults": """
         SELECT ARRAY[lof(features) OVER w, (lof_detail(features) OVER w).score,
                      lof_stream(features) OVER w, lof_context(id, features) OVER w,
