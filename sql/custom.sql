@@ -80,6 +80,18 @@ SET ROLE regress_lof_custom;
 SELECT lof_custom('a'::text, 'length_gap(text, text)') OVER ();
 RESET ROLE;
 
+-- And to use its schema, even if the function is given by its OID.
+CREATE SCHEMA custom_closed;
+CREATE FUNCTION custom_closed.gap(a int, b int) RETURNS int RETURN abs(a - b);
+SELECT 'custom_closed.gap'::regproc::oid AS closed \gset
+SET ROLE regress_lof_custom;
+SELECT lof_custom(i, :closed, 1) OVER () FROM generate_series(1, 3) i;
+RESET ROLE;
+GRANT USAGE ON SCHEMA custom_closed TO regress_lof_custom;
+SET ROLE regress_lof_custom;
+SELECT lof_custom(i, :closed, 1) OVER () FROM generate_series(1, 3) i;
+RESET ROLE;
+
 SET client_min_messages = warning;
-DROP SCHEMA custom CASCADE;
+DROP SCHEMA custom, custom_closed CASCADE;
 DROP ROLE regress_lof_custom;

@@ -5,7 +5,7 @@
 #include "pipeline.h"
 #include "visit.h"
 
-/* A neighbour is apart in a column if it is at least this much of the mean offset away. */
+/* A neighbour is apart in a column if it is at least this much of the mean gap away. */
 #define APART 0.25
 #define HALF_DEGREE (M_PI / 360)
 
@@ -17,6 +17,7 @@ typedef struct Inquiry {
     int32_t dims;
     double *parts;        /* of one distance, by column */
     double *half_offsets; /* from the row to its neighbours' mean, by column */
+    double *half_gaps;    /* the mean size of the offsets to the neighbours, by column */
     double *heading;      /* under mahalanobis: the whitened gaps, summed */
     int64_t spent;
 } Inquiry;
@@ -48,14 +49,16 @@ static void find_ranges(Inquiry *inquiry, const LofHood *hood, int32_t count, do
             LofFinding *finding = &inquiry->findings[j];
             double value = value_at_point(inquiry, hood->ids[i], j);
             lof_range_add(&finding->all, value, rows);
-            inquiry->half_offsets[j] += (value / 2 - finding->value / 2) * (rows / total_rows);
+            double part = (value / 2 - finding->value / 2) * (rows / total_rows);
+            inquiry->half_offsets[j] += part;
+            inquiry->half_gaps[j] += fabs(part);
         }
     }
     for (int32_t i = 0; i < count && lof_pace(inquiry->env, &inquiry->spent, inquiry->dims); i++) {
         for (int32_t j = 0; j < inquiry->dims; j++) {
             LofFinding *finding = &inquiry->findings[j];
             double value = value_at_point(inquiry, hood->ids[i], j);
-            double offset = inquiry->half_offsets[j];
+            double offset = copysign(inquiry->half_gaps[j], inquiry->half_offsets[j]);
             if (offset != 0 && (value / 2 - finding->value / 2) / offset >= APART)
                 lof_range_add(&finding->apart, value, lof_weight(hood->weights, hood->ids[i]));
         }
@@ -175,7 +178,7 @@ static void normalise_shares(LofFinding *findings, int32_t dims)
 bool lof_explain(LofEnv *env, const LofAnalysis *analysis, int32_t row, LofFinding *findings)
 {
     size_t dims = analysis->rows.dims;
-    double *scratch = LOF_NEW_ZEROED(env, double, 3 * dims);
+    double *scratch = LOF_NEW_ZEROED(env, double, 4 * dims);
     if (!scratch)
         return false;
     for (int32_t j = 0; j < analysis->rows.dims; j++)
@@ -189,7 +192,8 @@ bool lof_explain(LofEnv *env, const LofAnalysis *analysis, int32_t row, LofFindi
                        .dims = analysis->rows.dims,
                        .parts = scratch,
                        .half_offsets = scratch + dims,
-                       .heading = scratch + 2 * dims};
+                       .half_gaps = scratch + 2 * dims,
+                       .heading = scratch + 3 * dims};
     lof_hoods_visit_one(env, &analysis->hoods, lof_row_point(analysis, row), examine, &inquiry);
     normalise_shares(findings, analysis->rows.dims);
     lof_free(env, scratch);

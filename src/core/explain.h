@@ -23,7 +23,8 @@ typedef struct LofFinding {
 
     /*
      * The neighbours that lie well to one side, that of their mean. This leaves out a row's copies
-     * and fellow outliers, which would stretch the range up to its own value. It may be empty.
+     * and fellow outliers, which would stretch the range up to its own value. It never holds
+     * that value, and is empty if no neighbour differs here.
      */
     LofRange apart;
 } LofFinding;

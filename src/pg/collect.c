@@ -9,11 +9,17 @@
 #include "pg/host.h"
 #include "pg/vectors.h"
 
+#define ANY_ROW (-1)
+
 Features *features_create(MemoryContext owner, FeatureType *type, const LofOptions *options)
 {
     Features *features = MemoryContextAlloc(owner, sizeof(Features));
 
-    *features = (Features){.type = type, .options = *options, .owner = owner, .rows.dims = 1};
+    *features = (Features){.type = feature_type_for_group(type, owner),
+                           .options = *options,
+                           .owner = owner,
+                           .rows.dims = 1};
+    buffer_init(&features->shifts, owner);
     buffer_init(&features->matrix, owner);
     return features;
 }
@@ -34,23 +40,22 @@ static void fill_missing(double *values, int32 count)
         values[i] = NAN;
 }
 
-/* Where in the last row a fault lies, as in `element 2 of column "a" of row 7`. */
-static char *place(const Features *features, const char *column, int32 element)
+/* Where in the last row a fault lies, as in `column "a" of row 7`. */
+static char *place(const Features *features, const char *column)
 {
     char *where = features->name_row
                       ? features->name_row(features->name_row_arg)
                       : psprintf("row %d", features->forgotten + features->rows.count);
 
-    if (column)
-        where = psprintf("column \"%s\" of %s", column, where);
-    return element > 0 ? psprintf("element %d of %s", element, where) : where;
+    return column ? psprintf("column \"%s\" of %s", column, where) : where;
 }
 
 static char *place_of_column(Features *features, int32 index)
 {
-    FeatureColumn column = features_columns(features)[index];
+    FeatureColumn column = features_row_columns(features, features->rows.count - 1)[index];
+    char *where = place(features, column.name);
 
-    return place(features, column.name, column.element);
+    return column.is_element ? psprintf("element %d of %s", column.subscript, where) : where;
 }
 
 /* Makes room for more columns in every row so far, and leaves them missing. */
@@ -63,7 +68,7 @@ static void insert_columns(Features *features, int32 at, int32 extra)
     if (old_dims + extra > LOF_MAX_DIMS)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("features cannot have more than %d dimensions", LOF_MAX_DIMS),
-                errdetail("There are %zu in %s.", old_dims + extra, place(features, NULL, 0)),
+                errdetail("There are %zu in %s.", old_dims + extra, place(features, NULL)),
                 errhint("Pass one array for each row, not one for the whole table."));
     buffer_extend(&features->matrix, (size_t) features->rows.count * extra * sizeof(double));
     features->rows.dims += extra;
@@ -83,8 +88,11 @@ static void lay_out_fields(Features *features)
     const FeatureType *type = features->type;
 
     features->widths = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
-    for (int i = 0; i < type->count; i++)
+    features->lower_bounds = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
+    for (int i = 0; i < type->count; i++) {
         features->widths[i] = type->fields[i].is_array ? 0 : 1;
+        features->lower_bounds[i] = 1;
+    }
     /* Any earlier rows were NULL, and features_rows() may have made them wider than one column. */
     features->rows.dims = 1;
     features->matrix.size = features->rows.count * sizeof(double);
@@ -97,25 +105,48 @@ static void set_width(Features *features, int field, int32 first_column, int32 w
     features->widths[field] = width;
 }
 
-static void accept_shape(Features *features, int field, int32 first_column, int dimensions,
-                         int length)
+static void accept_shape(Features *features, int field, int32 first_column, Vector vector)
 {
     const char *name = features->type->fields[field].name;
     const char *what = features->are_scores ? "scores" : "features";
 
-    if (dimensions != 1)
+    if (vector.dimensions != 1)
         ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-                dimensions == 0 ? errmsg("array of %s is empty", what)
-                                : errmsg("array of %s is nested", what),
-                errdetail("The array is in %s.", place(features, name, 0)),
+                vector.dimensions == 0 ? errmsg("array of %s is empty", what)
+                                       : errmsg("array of %s is nested", what),
+                errdetail("The array is in %s.", place(features, name)),
                 errhint("Pass a one-dimensional array for each row, or NULL if it is missing."));
     if (features->widths[field] != 0)
         ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
                 errmsg("arrays of %s differ in length", what),
-                errdetail("The length is %d in %s, but %d in earlier rows.", length,
-                          place(features, name, 0), features->widths[field]),
+                errdetail("The length is %d in %s, but %d in earlier rows.", vector.length,
+                          place(features, name), features->widths[field]),
                 errhint("Give every row the same %s, with NULL for a missing one.", what));
-    set_width(features, field, first_column, length);
+    set_width(features, field, first_column, vector.length);
+    features->lower_bounds[field] = vector.lower_bound;
+}
+
+static size_t shift_offset(const Features *features, int32 row, int field)
+{
+    return ((size_t) row * features->type->count + field) * sizeof(int32);
+}
+
+static pg_noinline void keep_lower_bound(Features *features, int field, int32 lower_bound)
+{
+    size_t gap = shift_offset(features, features->rows.count - 1, field) - features->shifts.size;
+
+    memset(buffer_extend(&features->shifts, gap + sizeof(int32)), 0, gap);
+    ((int32 *) (features->shifts.data + features->shifts.size))[-1] =
+        lower_bound - features->lower_bounds[field];
+}
+
+static int32 lower_bound_in_row(const Features *features, int32 row, int field)
+{
+    size_t offset = shift_offset(features, row, field);
+    bool has_shift = row != ANY_ROW && offset < features->shifts.size;
+
+    return features->lower_bounds[field] +
+           (has_shift ? *(int32 *) (features->shifts.data + offset) : 0);
 }
 
 static pg_attribute_always_inline void read_field(Features *features, int index, int32 column,
@@ -131,7 +162,9 @@ static pg_attribute_always_inline void read_field(Features *features, int index,
         Vector vector = vector_open(datum.value);
 
         if (unlikely(vector.dimensions != 1 || vector.length != features->widths[index]))
-            accept_shape(features, index, column, vector.dimensions, vector.length);
+            accept_shape(features, index, column, vector);
+        if (unlikely(vector.lower_bound != features->lower_bounds[index]))
+            keep_lower_bound(features, index, vector.lower_bound);
         vector_read(vector, field->number, last_row(features) + column);
     } else {
         last_row(features)[column] = field->number->read(datum.value);
@@ -165,7 +198,7 @@ static void check_position(Features *features, const double *row)
     if (features->rows.dims > 2 || (features->rows.dims < 2 && length_known))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("metric \"haversine\" needs two features"),
-                errdetail("The count is %d in %s.", features->rows.dims, place(features, NULL, 0)),
+                errdetail("The count is %d in %s.", features->rows.dims, place(features, NULL)),
                 errhint("Pass latitude and longitude, in degrees."));
     if (fabs(row[0]) > 90)
         ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
@@ -180,7 +213,7 @@ static void check_direction(const Features *features, const double *row)
         if (row[i] != 0)
             return;
     refuse_missing(psprintf("The features of %s are all zero, which has no cosine distance.",
-                            place(features, NULL, 0)));
+                            place(features, NULL)));
 }
 
 static inline void begin_row(Features *features)
@@ -275,6 +308,7 @@ void features_reserve(Features *features, int32 count)
 void features_forget(Features *features, int32 count)
 {
     features->forgotten += count;
+    features->shifts.size = 0;
     features->rows.count -= count;
     features->matrix.size = (size_t) features->rows.count * features->rows.dims * sizeof(double);
     memmove(row_at(features, 0), row_at(features, count), features->matrix.size);
@@ -327,7 +361,7 @@ const LofRows *features_rows(Features *features)
     return &features->rows;
 }
 
-FeatureColumn *features_columns(Features *features)
+FeatureColumn *features_row_columns(const Features *features, int32 row)
 {
     FeatureColumn *columns = palloc(features->rows.dims * sizeof(FeatureColumn));
     int32 count = 0;
@@ -337,12 +371,17 @@ FeatureColumn *features_columns(Features *features)
         bool has_elements = field->is_array && features->widths[i] > (field->is_untyped ? 1 : 0);
 
         for (int32 j = 0; j < Max(features->widths[i], 1); j++)
-            columns[count++] =
-                (FeatureColumn){field->name, field->number->oid, has_elements ? j + 1 : 0};
+            columns[count++] = (FeatureColumn){field->name, field->number->oid, has_elements,
+                                               lower_bound_in_row(features, row, i) + j};
     }
     while (count < features->rows.dims)
         columns[count++] = (FeatureColumn){.type = FLOAT8OID};
     return columns;
+}
+
+FeatureColumn *features_columns(const Features *features)
+{
+    return features_row_columns(features, ANY_ROW);
 }
 
 void features_warn(const Features *features, LofCounts counts, CallSite *site)

@@ -25,6 +25,13 @@ typedef struct Features {
      */
     int32 *widths;
 
+    /*
+     * Arrays need not begin at subscript 1. Each field's first array gives its lower bound, and
+     * `shifts` has an int32 for each field of each row, as far as the last that departs from it.
+     */
+    int32 *lower_bounds;
+    ByteBuffer shifts;
+
     /* Names the row being added, for errors. Without it, that is "row" and its position. */
     char *(*name_row)(void *arg);
     void *name_row_arg;
@@ -34,7 +41,8 @@ typedef struct Features {
 typedef struct FeatureColumn {
     const char *name; /* of its field; NULL for a vector that is not a table's column */
     Oid type;         /* of the value or element, as in numbers.h */
-    int32 element;    /* from 1 within an array; else 0 */
+    bool is_element;
+    int32 subscript;
 } FeatureColumn;
 
 static inline void check_row_count(int64 count)
@@ -57,7 +65,7 @@ void features_add_columns(Features *features, const Datum *values, const bool *n
 /* Makes room for that many rows in all, at once. */
 void features_reserve(Features *features, int32 count);
 
-/* Drops the first rows. Errors go on counting them. */
+/* Drops the first rows, and all rows' own subscripts. Errors go on counting the rows. */
 void features_forget(Features *features, int32 count);
 
 /* Gives two collections the same columns, or raises an error. */
@@ -73,7 +81,10 @@ void features_refuse_mismatch(const char *other, const char *what, int32 count, 
 const LofRows *features_rows(Features *features);
 
 /* Describes each of the matrix's columns, in the current context. */
-FeatureColumn *features_columns(Features *features);
+FeatureColumn *features_columns(const Features *features);
+
+/* The same, with the subscripts of one row's own arrays. */
+FeatureColumn *features_row_columns(const Features *features, int32 row);
 
 /* Scores the rows under their options, and gives the site's warnings. */
 LofAnalysis *features_analyse(Features *features, LofEnv *env, CallSite *site);

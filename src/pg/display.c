@@ -18,7 +18,7 @@ char *display_column(const FeatureColumn *column)
 {
     const char *name = column->name ? column->name : "features";
 
-    return column->element > 0 ? psprintf("%s[%d]", name, column->element) : pstrdup(name);
+    return column->is_element ? psprintf("%s[%d]", name, column->subscript) : pstrdup(name);
 }
 
 static bool fits_decimals(Oid type, double value, int decimals)
@@ -173,6 +173,10 @@ void display_values(Oid type, const double *values, int count, char **texts)
         if (text)
             texts[i] = text;
     }
+
+    /* A median, or a reference's value, may be finer than the type. */
+    if (type != FLOAT8OID && !are_told_apart(values, count, texts))
+        display_values(type == DATEOID ? TIMESTAMPOID : FLOAT8OID, values, count, texts);
 }
 
 char *display_count(int64 count)

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
@@ -47,6 +49,20 @@ static void refuse_function(Oid function, int code, const char *detail)
             errhint("Pass a function that takes two of the values and returns a number."));
 }
 
+/* An OID needs no look-up by name, so nothing else has checked the right to use its schema. */
+static void check_rights(Oid function)
+{
+    Oid schema = get_func_namespace(function);
+    AclResult access = pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE);
+
+    if (access != ACLCHECK_OK)
+        aclcheck_error(access, OBJECT_SCHEMA, get_namespace_name(schema));
+    InvokeNamespaceSearchHook(schema, true);
+    access = pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
+    if (access != ACLCHECK_OK)
+        aclcheck_error(access, OBJECT_FUNCTION, get_func_name(function));
+}
+
 static void check_function(Oid function)
 {
     if (!SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(function)))
@@ -54,11 +70,7 @@ static void check_function(Oid function)
             ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
             errmsg("function with OID %u does not exist", function),
             errhint("Name a function with its argument types, as in 'levenshtein(text, text)'."));
-
-    AclResult access = pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
-
-    if (access != ACLCHECK_OK)
-        aclcheck_error(access, OBJECT_FUNCTION, get_func_name(function));
+    check_rights(function);
     if (get_func_prokind(function) != PROKIND_FUNCTION)
         refuse_function(function, ERRCODE_WRONG_OBJECT_TYPE,
                         "It is a procedure, an aggregate or a window function.");

@@ -1,14 +1,14 @@
 #include "pg/fields.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
-#include "utils/typcache.h"
 
 /* Arrays before single numbers, and exact types before those that may round. */
 static const Oid cast_targets[] = {FLOAT8ARRAYOID, NUMERICARRAYOID, FLOAT4ARRAYOID, INT8ARRAYOID,
@@ -96,25 +96,35 @@ static void add_column(FeatureType *type, TupleDesc descriptor, int position)
         add_field(type, column->atttypid, NameStr(column->attname), position);
 }
 
+static uint64 catalog_changes;
+
+static void count_change(Datum arg pg_attribute_unused(), int cache pg_attribute_unused(),
+                         uint32 hash pg_attribute_unused())
+{
+    catalog_changes++;
+}
+
+/* A number that moves whenever a cast or a function may have changed. */
+static uint64 cast_generation(void)
+{
+    if (catalog_changes == 0) {
+        catalog_changes = 1;
+        CacheRegisterSyscacheCallback(CASTSOURCETARGET, count_change, 0);
+        CacheRegisterSyscacheCallback(PROCOID, count_change, 0);
+    }
+    return catalog_changes;
+}
+
 static FeatureType *new_type(bool is_row, int max_fields)
 {
     FeatureType *type = palloc0(sizeof(FeatureType));
 
     type->context = CurrentMemoryContext;
+    type->user = GetUserId();
+    type->generation = cast_generation();
     type->is_row = is_row;
     type->fields = palloc(max_fields * sizeof(Field));
     return type;
-}
-
-static uint64 current_definition(TupleDesc descriptor)
-{
-    return assign_record_type_identifier(descriptor->tdtypeid, descriptor->tdtypmod);
-}
-
-static void set_descriptor(FeatureType *type, TupleDesc descriptor)
-{
-    type->definition = current_definition(descriptor);
-    type->descriptor = descriptor;
 }
 
 /* A subquery may repeat a name, as ln(a), ln(b) does. Repeats become f2 and so on, as in ROW(). */
@@ -128,8 +138,8 @@ static void rename_repeats(FeatureType *type)
 
 static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
 {
-    MemoryContext caller = MemoryContextSwitchTo(type->context);
-    TupleDesc descriptor = lookup_rowtype_tupdesc_copy(row_type, typmod);
+    RowType row = row_type_lookup(row_type, typmod);
+    TupleDesc descriptor = row.descriptor;
 
     type->count = 0;
     type->fields = palloc(descriptor->natts * sizeof(Field));
@@ -141,8 +151,7 @@ static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
     rename_repeats(type);
     type->values = palloc(descriptor->natts * sizeof(Datum));
     type->nulls = palloc(descriptor->natts * sizeof(bool));
-    MemoryContextSwitchTo(caller);
-    set_descriptor(type, descriptor);
+    type->row = row;
 }
 
 FeatureType *feature_type_create(Oid declared, const char *name)
@@ -151,9 +160,10 @@ FeatureType *feature_type_create(Oid declared, const char *name)
     bool is_row = type_is_rowtype(base_type) && !OidIsValid(find_cast_target(base_type));
     FeatureType *type = new_type(is_row, 1);
 
+    type->is_anonymous = base_type == RECORDOID;
     if (!is_row)
         add_field(type, declared, name, 0);
-    else if (base_type != RECORDOID)
+    else if (!type->is_anonymous)
         describe_row(type, base_type, -1);
     return type;
 }
@@ -167,57 +177,47 @@ FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions,
     return type;
 }
 
-void feature_type_refresh(FeatureType *type)
+FeatureType *feature_type_for_group(FeatureType *type, MemoryContext owner)
 {
-    if (type->descriptor && type->definition != current_definition(type->descriptor)) {
-        type->descriptor = NULL;
-        type->count = 0;
-    }
-}
+    if (!type->is_anonymous || type->row.descriptor)
+        return type;
 
-static bool same_column_types(TupleDesc a, TupleDesc b)
-{
-    if (a->natts != b->natts)
-        return false;
-    for (int i = 0; i < a->natts; i++)
-        if (TupleDescAttr(a, i)->atttypid != TupleDescAttr(b, i)->atttypid ||
-            TupleDescAttr(a, i)->attisdropped != TupleDescAttr(b, i)->attisdropped)
-            return false;
-    return true;
-}
-
-/* Values of type record need not be alike: each branch of a CASE or a UNION has its own columns. */
-static void accept_row_type(FeatureType *type, Oid row_type, int32 typmod)
-{
-    if (!type->descriptor) {
-        describe_row(type, row_type, typmod);
-        return;
-    }
-
-    MemoryContext caller = MemoryContextSwitchTo(type->context);
-    TupleDesc earlier = type->descriptor;
-    TupleDesc other = lookup_rowtype_tupdesc_copy(row_type, typmod);
+    MemoryContext caller = MemoryContextSwitchTo(owner);
+    FeatureType *own = feature_type_create(RECORDOID, NULL);
 
     MemoryContextSwitchTo(caller);
-    if (!same_column_types(earlier, other))
-        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("rows of features differ in their columns"),
-                errhint("Cast the columns so that every row has the same types."));
-    set_descriptor(type, other);
-    FreeTupleDesc(earlier);
+    return own;
+}
+
+bool feature_type_serves(const FeatureType *type, NullableDatum value)
+{
+    if (type->generation != cast_generation() || type->user != GetUserId())
+        return false;
+    if (!type->is_anonymous)
+        return row_type_is_current(&type->row);
+    return value.isnull ? !type->row.descriptor
+                        : row_type_describes(&type->row, DatumGetHeapTupleHeader(value.value));
+}
+
+static void accept_row_type(FeatureType *type, HeapTupleHeader value)
+{
+    MemoryContext caller = MemoryContextSwitchTo(type->context);
+
+    if (type->row.descriptor)
+        row_type_follow(&type->row, value);
+    else
+        describe_row(type, HeapTupleHeaderGetTypeId(value), HeapTupleHeaderGetTypMod(value));
+    MemoryContextSwitchTo(caller);
 }
 
 void feature_type_split(FeatureType *type, Datum row)
 {
     HeapTupleHeader header = DatumGetHeapTupleHeader(row);
     HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
-    Oid row_type = HeapTupleHeaderGetTypeId(header);
-    int32 typmod = HeapTupleHeaderGetTypMod(header);
 
-    if (unlikely(!type->descriptor || type->descriptor->tdtypeid != row_type ||
-                 type->descriptor->tdtypmod != typmod))
-        accept_row_type(type, row_type, typmod);
-    heap_deform_tuple(&tuple, type->descriptor, type->values, type->nulls);
+    if (unlikely(!row_type_describes(&type->row, header)))
+        accept_row_type(type, header);
+    heap_deform_tuple(&tuple, type->row.descriptor, type->values, type->nulls);
 }
 
 static Datum parse_as_one_element(Datum literal)

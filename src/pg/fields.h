@@ -7,6 +7,7 @@
 #include "nodes/execnodes.h"
 
 #include "pg/numbers.h"
+#include "pg/row_type.h"
 
 typedef struct Field {
     const char *name;         /* NULL for a vector that is not a table's column */
@@ -20,14 +21,16 @@ typedef struct Field {
 /* Looks up the catalogs once: keep one for a call site. */
 typedef struct FeatureType {
     MemoryContext context;
+    Oid user;          /* whose right to the casts was checked */
+    uint64 generation; /* of the casts */
     bool is_row;
-    int count; /* 0 for an anonymous row, until the first has been seen */
+    bool is_anonymous; /* declared as record */
+    int count;         /* 0 for an anonymous row, until the first has been seen */
     Field *fields;
     ExprContext *cast_context;
 
     /* For splitting composite values. */
-    TupleDesc descriptor;
-    uint64 definition; /* the type cache's number for the descriptor, which ALTER changes */
+    RowType row;
     Datum *values;
     bool *nulls;
 } FeatureType;
@@ -41,8 +44,11 @@ FeatureType *feature_type_create(Oid declared, const char *name);
 /* A row whose columns come already split, at these positions of a tuple. */
 FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions, int count);
 
-/* Forgets the columns of a row type that has been altered. No Features may be using them. */
-void feature_type_refresh(FeatureType *type);
+/* The type itself, or a new one for anonymous rows, whose columns may differ between groups. */
+FeatureType *feature_type_for_group(FeatureType *type, MemoryContext owner);
+
+/* Whether the type is still what a new one would be, once it had seen this value. */
+bool feature_type_serves(const FeatureType *type, NullableDatum value);
 
 /* Splits a composite value into type->values and type->nulls. */
 void feature_type_split(FeatureType *type, Datum row);

@@ -12,6 +12,7 @@
 #include "pg/model_fields.h"
 #include "pg/model_value.h"
 #include "pg/options.h"
+#include "pg/written_names.h"
 
 enum {
     INFO_ROWS,
@@ -40,7 +41,8 @@ Datum lof_fit_final(PG_FUNCTION_ARGS)
     const GroupRows *group = (GroupRows *) PG_GETARG_POINTER(0);
     LofEnv *env = host_create_env(CurrentMemoryContext, group->site);
     const LofRows *rows = features_rows(group->features);
-    LofModelFields fields = model_fields_of(group->features);
+    LofModelFields fields =
+        model_fields_of(group->features, written_names(fcinfo, group->features->type));
 
     model_value_check_forecast(env, rows, &group->features->options, fields);
 

@@ -18,15 +18,17 @@ static bool is_storable(const char *name)
            pg_verify_mbstr(PG_UTF8, name, (int) strlen(name), true);
 }
 
-LofModelFields model_fields_of(const Features *features)
+LofModelFields model_fields_of(const Features *features, const char *const *written)
 {
     int count = features->widths ? features->type->count : 0;
     LofModelFields fields = {count, features->widths, palloc(count * sizeof(char *))};
 
     for (int i = 0; i < count; i++) {
         const Field *field = &features->type->fields[i];
-        const char *name = has_own_name(field) && is_storable(field->name) ? field->name : "";
+        const char *name = has_own_name(field) ? field->name : written[i];
 
+        if (!name || !is_storable(name))
+            name = "";
         fields.names[i] = pg_server_to_any(name, (int) strlen(name), PG_UTF8);
     }
     return fields;

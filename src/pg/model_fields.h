@@ -7,8 +7,11 @@
 #include "core/model.h"
 #include "pg/collect.h"
 
-/* What to store, in the current context. Call features_rows() first. */
-LofModelFields model_fields_of(const Features *features);
+/*
+ * What to store, in the current context. Call features_rows() first. A field without a name of its
+ * own takes the one in `written`, unless that is NULL.
+ */
+LofModelFields model_fields_of(const Features *features, const char *const *written);
 
 /* Converts stored names to the database's encoding, which the next two functions need. */
 void model_fields_localize(LofModelFields fields);

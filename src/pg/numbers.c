@@ -6,7 +6,6 @@
 #include "utils/builtins.h"
 #include "utils/cash.h"
 #include "utils/date.h"
-#include "utils/pg_locale.h"
 #include "utils/timestamp.h"
 
 #define UNIX_TO_POSTGRES_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
@@ -108,12 +107,10 @@ static double read_bool(Datum value)
     return DatumGetBool(value);
 }
 
+/* Always in hundreds of the stored unit: lc_monetary moves the point, but must not move a score. */
 static double read_money(Datum value)
 {
-    /* The C locale leaves the count unset, and the money type then takes 2. */
-    unsigned char decimals = PGLC_localeconv()->frac_digits;
-
-    return (double) DatumGetCash(value) / powers_of_ten[decimals > 10 ? 2 : decimals];
+    return (double) DatumGetCash(value) / 100;
 }
 
 static double read_date(Datum value)

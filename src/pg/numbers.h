@@ -1,6 +1,6 @@
 /*
- * Scalar types as float8. Booleans are 0 and 1, money is in whole currency units, and dates,
- * times, timestamps and intervals are seconds, as extract(epoch from ...) gives them.
+ * Scalar types as float8. Booleans are 0 and 1, money has two decimals in every locale, and
+ * dates, times, timestamps and intervals are seconds, as extract(epoch from ...) gives them.
  */
 #ifndef LOF_PG_NUMBERS_H
 #define LOF_PG_NUMBERS_H

@@ -37,15 +37,15 @@ static void add_outliers(TablePartition *partition, void *arg)
     const Outliers *outliers = arg;
     Results *results = outliers->results;
     const TableRows *source = partition->source;
-    const FeatureColumn *columns = features_columns(source->features);
     TopRows top = choose_rows(partition->env, source, outliers->limit);
 
     MemoryContextSwitchTo(results->scratch);
     results_set(results, OUTLIER_PARTITION, partition->label);
     for (int32 i = 0; i < top.count; i++) {
         int32 row = top.rows[i];
-        Explanation why = explain_row(partition->env, source->analysis, row, columns,
-                                      source->features->rows.dims);
+        Explanation why =
+            explain_row(partition->env, source->analysis, row,
+                        features_row_columns(source->features, row), source->features->rows.dims);
 
         site_report_rows(partition->site, "explaining rows", i, top.count);
         results_set(results, OUTLIER_KEY, table_key(source, row));

@@ -33,6 +33,7 @@ enum {
 typedef struct PredictCall {
     CallSite site;
     FeatureType *type;
+    MemoryContext type_context;
     TupleDesc result; /* NULL for lof_predict */
     DigestMemo memo;
 } PredictCall;
@@ -48,14 +49,36 @@ static char *name_row(void *arg pg_attribute_unused())
     return "the new row";
 }
 
+/*
+ * In PL/pgSQL a call site lasts for the transaction. It may meet records of any shape, and outlive
+ * a change to a table or a cast.
+ */
+static FeatureType *current_type(FunctionCallInfo fcinfo)
+{
+    PredictCall *call = fcinfo->flinfo->fn_extra;
+    NullableDatum value = fcinfo->args[ARG_FEATURES];
+
+    if (call->type && feature_type_serves(call->type, value))
+        return call->type;
+    call->type = NULL;
+    MemoryContextReset(call->type_context);
+
+    MemoryContext caller = MemoryContextSwitchTo(call->type_context);
+    FeatureType *type =
+        feature_type_create(get_fn_expr_argtype(fcinfo->flinfo, ARG_FEATURES), NULL);
+
+    MemoryContextSwitchTo(caller);
+    if (type->is_anonymous && !value.isnull)
+        feature_type_split(type, value.value);
+    call->type = type;
+    return type;
+}
+
 static Prediction predict(FunctionCallInfo fcinfo, const LofModel *model)
 {
     PredictCall *call = fcinfo->flinfo->fn_extra;
-
-    /* In PL/pgSQL a call site lasts for the transaction, which may alter the rows' table. */
-    feature_type_refresh(call->type);
-
-    Features *features = features_create(CurrentMemoryContext, call->type, &model->options);
+    Features *features =
+        features_create(CurrentMemoryContext, current_type(fcinfo), &model->options);
     LofEnv *env = host_create_row_env(CurrentMemoryContext);
 
     features->name_row = name_row;
@@ -125,7 +148,8 @@ static PredictCall *begin_call(FunctionCallInfo fcinfo, const char *name)
     PredictCall *call = palloc0(sizeof(PredictCall));
 
     site_start(&call->site, name);
-    call->type = feature_type_create(get_fn_expr_argtype(fcinfo->flinfo, ARG_FEATURES), NULL);
+    call->type_context =
+        AllocSetContextCreate(CurrentMemoryContext, "lof features", ALLOCSET_SMALL_SIZES);
     get_call_result_type(fcinfo, NULL, &call->result);
     MemoryContextSwitchTo(caller);
     return call;

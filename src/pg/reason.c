@@ -35,13 +35,15 @@ Explanation explain_row(LofEnv *env, const LofAnalysis *analysis, int32 row,
     return explanation;
 }
 
-/* Any row has neighbours on one side: only for an outlier are those the point. */
+/* A range that holds the row's own value would not say how the row differs. */
 static LofRange range_to_show(const Explanation *explanation, int32 column)
 {
     const LofFinding *finding = &explanation->findings[column];
+    bool all_hold_value = finding->all.low <= finding->value && finding->value <= finding->all.high;
     bool most_are_apart = finding->apart.rows > finding->all.rows / 2;
 
-    return explanation->detail.is_outlier && most_are_apart ? finding->apart : finding->all;
+    return all_hold_value || (explanation->detail.is_outlier && most_are_apart) ? finding->apart
+                                                                                : finding->all;
 }
 
 static bool stands_out(const LofFinding *finding)
@@ -57,14 +59,18 @@ static bool is_named(const Named *named, int32 column)
     return false;
 }
 
-/* The column with the greatest share among those not named yet. */
+/*
+ * The column with the greatest share among those not named yet, or -1. Under cosine and mahalanobis
+ * even one in which all the neighbours equal the row has a share, but it has nothing to show.
+ */
 static int32 next_greatest(const Explanation *explanation, const Named *named)
 {
     const LofFinding *findings = explanation->findings;
     int32 best = -1;
 
     for (int32 j = 0; j < explanation->dims; j++)
-        if (!is_named(named, j) && (best < 0 || findings[j].share > findings[best].share))
+        if (findings[j].apart.rows > 0 && !is_named(named, j) &&
+            (best < 0 || findings[j].share > findings[best].share))
             best = j;
     return best;
 }
@@ -74,8 +80,12 @@ static Named choose_columns(const Explanation *explanation)
     const LofFinding *findings = explanation->findings;
     Named named = {.partner.column = -1};
 
-    while (named.count < Min(MAX_NAMED, explanation->dims)) {
+    while (named.count < MAX_NAMED) {
         int32 next = next_greatest(explanation, &named);
+
+        if (next < 0)
+            break;
+
         double share = findings[next].share;
 
         if (named.count > 0 && share < findings[named.columns[0]].share / 2 &&
@@ -84,7 +94,7 @@ static Named choose_columns(const Explanation *explanation)
         named.columns[named.count++] = next;
         named.share += share;
     }
-    if (explanation->detail.is_outlier) {
+    if (explanation->detail.is_outlier && named.count > 0) {
         LofPartner partner =
             lof_find_partner(explanation->analysis, explanation->row, findings, named.columns[0]);
 
@@ -116,11 +126,20 @@ static void append_one_column(StringInfo out, const Explanation *explanation, in
     char *theirs = append_value(out, explanation, column, range);
 
     if (range.rows < neighbors)
-        appendStringInfo(out, "; %s of its %s neighbours have %s", display_count(range.rows),
-                         display_count(neighbors), theirs);
+        appendStringInfo(out, "; %s of its %s neighbours %s %s", display_count(range.rows),
+                         display_count(neighbors), range.rows == 1 ? "has" : "have", theirs);
     else
         appendStringInfo(out, "; its %s %s", neighbors == 1 ? "neighbour has" : "neighbours have",
                          theirs);
+}
+
+static const char *how_many(int32 rows, int32 neighbors)
+{
+    if (rows >= neighbors)
+        return "";
+    if (rows > neighbors / 2)
+        return "most ";
+    return psprintf("%s of %s ", display_count(rows), display_count(neighbors));
 }
 
 static void append_combination(StringInfo out, const Explanation *explanation, const Named *named)
@@ -138,7 +157,7 @@ static void append_combination(StringInfo out, const Explanation *explanation, c
         char *theirs = append_value(out, explanation, named->columns[i], range);
 
         appendStringInfo(out, " (%sneighbours %s)",
-                         range.rows < explanation->detail.neighbors ? "most " : "", theirs);
+                         how_many(range.rows, explanation->detail.neighbors), theirs);
     }
     if (has_partner) {
         appendStringInfoString(out, " and ");
@@ -152,14 +171,12 @@ static void append_combination(StringInfo out, const Explanation *explanation, c
 
 char *explanation_reason(const Explanation *explanation)
 {
-    int32 copies = explanation->detail.copies;
-
-    if (copies == explanation->detail.neighbors)
-        return psprintf("the same as %s", display_quantity(copies, "other row"));
-
+    int32 neighbors = explanation->detail.neighbors;
     Named named = choose_columns(explanation);
     StringInfoData out;
 
+    if (explanation->detail.copies == neighbors || named.count == 0)
+        return psprintf("the same as %s", display_quantity(neighbors, "other row"));
     initStringInfo(&out);
     if (named.count == 1 && named.partner.column < 0)
         append_one_column(&out, explanation, named.columns[0]);

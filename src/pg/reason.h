@@ -17,8 +17,8 @@ typedef struct Explanation {
 } Explanation;
 
 /*
- * Explains a row that has a score, in a graded analysis. `columns` is from features_columns(), and
- * is borrowed. This and the next two allocate in the current context.
+ * Explains a row that has a score, in a graded analysis. `columns` is from features_row_columns(),
+ * and is borrowed. This and the next two allocate in the current context.
  */
 Explanation explain_row(LofEnv *env, const LofAnalysis *analysis, int32 row,
                         const FeatureColumn *columns, int32 dims);

@@ -90,7 +90,6 @@ static void list_rows(Gatherer *gatherer, const TablePartition *partition, const
 {
     Report *report = &gatherer->report;
     const TableRows *source = partition->source;
-    const FeatureColumn *columns = features_columns(source->features);
 
     MemoryContextSwitchTo(gatherer->scratch);
     for (int32 i = 0; i < top.count; i++) {
@@ -101,8 +100,9 @@ static void list_rows(Gatherer *gatherer, const TablePartition *partition, const
         if (!leaders_have_room(report->rows, standing))
             break;
 
-        Explanation why = explain_row(partition->env, source->analysis, row, columns,
-                                      source->features->rows.dims);
+        Explanation why =
+            explain_row(partition->env, source->analysis, row,
+                        features_row_columns(source->features, row), source->features->rows.dims);
 
         leaders_add(report->rows, standing,
                     page_outlier_row(partition_name(report, partition),

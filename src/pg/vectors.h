@@ -14,6 +14,7 @@ typedef struct Vector {
     const char *elements; /* unaligned; NULL if the array has a bitmap of NULLs */
     int dimensions;       /* 0 if empty */
     int length;           /* along the first dimension */
+    int lower_bound;      /* the first subscript, if there is one dimension */
 } Vector;
 
 /* A word of an array's header, by its offset in the usual form with a four-byte length. */
@@ -38,6 +39,8 @@ static inline Vector vector_open(Datum datum)
 
     if (vector.dimensions > 0)
         vector.length = array_header_word(array, sizeof(ArrayType));
+    if (vector.dimensions == 1)
+        vector.lower_bound = array_header_word(array, sizeof(ArrayType) + sizeof(int32));
     /* An empty int2vector still has a dimension. */
     if (vector.length == 0)
         vector.dimensions = 0;
