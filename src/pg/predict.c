@@ -174,6 +174,8 @@ static Datum call_with_model(FunctionCallInfo fcinfo, const char *name,
     MemoryContextSwitchTo(caller);
     if (call->result)
         result = heap_copy_tuple_as_datum((HeapTuple) DatumGetPointer(result), call->result);
+    else
+        result = Float8GetDatum(DatumGetFloat8(result)); /* it may be passed by reference */
     MemoryContextDelete(scratch);
     return result;
 }

@@ -56,7 +56,8 @@ class Records(ServerTest):
                    SELECT 2, r FROM (SELECT fee::real, amount::int FROM pay) r) s"""
         self.assertEqual(
             self.rows(
-                f"SELECT (lof_model_info(lof_fit(r))).columns FROM {rows} GROUP BY part ORDER BY part"
+                f"SELECT (lof_model_info(lof_fit(r))).columns FROM {rows}"
+                " GROUP BY part ORDER BY part"
             ),
             [(["amount", "fee"],), (["fee", "amount"],)],
         )
@@ -98,7 +99,8 @@ class AlteredTypes(ServerTest):
         super().setUp()
         self.db.execute("""
             CREATE TYPE pair AS (a float8, b float8);
-            CREATE TABLE fitted AS SELECT lof_fit((i, 1), 1) AS model FROM generate_series(1, 9) i""")
+            CREATE TABLE fitted AS SELECT lof_fit((i, 1), 1) AS model
+            FROM generate_series(1, 9) i""")
 
     def fetch_around(self, command, call, first):
         with self.db.transaction(force_rollback=True):
@@ -112,9 +114,9 @@ class AlteredTypes(ServerTest):
     def test_a_change_of_type_under_a_cursor_is_refused(self):
         alter = "ALTER TYPE pair ALTER ATTRIBUTE a TYPE numeric"
         for call, row, first in itertools.product(self.CALLS, self.ROWS, (0, 3)):
-            with self.subTest(call=call, row=row, first=first):
-                with self.assertRaisesRegex(psycopg.Error, "type pair was altered while"):
-                    self.fetch_around(alter, call.replace("$row", row), first)
+            refusal = self.assertRaisesRegex(psycopg.Error, "type pair was altered while")
+            with self.subTest(call=call, row=row, first=first), refusal:
+                self.fetch_around(alter, call.replace("$row", row), first)
 
     def test_a_change_of_name_under_a_cursor_is_harmless(self):
         for call in self.CALLS:

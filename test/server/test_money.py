@@ -61,6 +61,7 @@ class Money(unittest.TestCase):
             with self.subTest(query=query):
                 self.assertEqual(self.rows(query), scores)
         ((reason, price),) = self.rows(
-            "SELECT reason, p::text FROM fitted, CAST(98765 AS money) p, lof_predict_detail(model, p)"
+            "SELECT reason, p::text FROM fitted, CAST(98765 AS money) p,"
+            " lof_predict_detail(model, p)"
         )
         self.assertIn(f" is {price};", reason)

@@ -7,7 +7,8 @@ import psycopg
 from harness import ServerTest
 
 CLAIM = re.compile(
-    r"is (?:missing, taken as )?(\S+)(?:;| \()[^;()]*?neighbours?(?: have| has)? ([^\s;)]+)(?: to ([^\s;)]+))?"
+    r"is (?:missing, taken as )?(\S+)(?:;| \()[^;()]*?neighbours?(?: have| has)? "
+    r"([^\s;)]+)(?: to ([^\s;)]+))?"
 )
 
 
@@ -38,7 +39,8 @@ class Ranges(ServerTest):
 
     def test_an_outlier_midway_between_two_clusters(self):
         self.db.execute("""
-            CREATE VIEW t AS SELECT x AS id, x FROM unnest('{1,2,3,4,500,996,997,998,999}'::int[]) x""")
+            CREATE VIEW t AS SELECT x AS id, x
+            FROM unnest('{1,2,3,4,500,996,997,998,999}'::int[]) x""")
         self.assertEqual(
             self.value("SELECT reason FROM lof_outliers('t', 'x', 3, 'id', top => 1)"),
             "x is 500; 2 of its 4 neighbours have 996 to 997",
@@ -47,7 +49,8 @@ class Ranges(ServerTest):
     def test_neighbours_finer_than_the_type_are_not_rounded_to_the_value(self):
         for old, new, reason in (
             ("timestamp '2024-01-05' + i * interval '1 h'", "date '2024-01-05'",
-             "is 2024-01-05 00:00:00; its neighbours have 2024-01-05 01:00:00 to 2024-01-05 02:00:00"),
+             "is 2024-01-05 00:00:00; its neighbours have "
+             "2024-01-05 01:00:00 to 2024-01-05 02:00:00"),
             ("5 + i / 1000.0", "5::money", "is 5.000; its neighbours have 5.001 to 5.002"),
         ):  # fmt: skip
             model = f"(SELECT lof_fit({old}, 2) FROM generate_series(1, 5) i)"
@@ -108,7 +111,8 @@ class Subscripts(ServerTest):
             CREATE TABLE t (id int PRIMARY KEY, n int DEFAULT 1, v int[]);
             INSERT INTO t (id, v) SELECT i, format('[0:2]={%s,%s,%s}', i % 3, i % 5, i % 7)::int[]
             FROM generate_series(4, 100) i;
-            INSERT INTO t (id, v) VALUES (1, '[0:2]={900,1,1}'), (2, '{1,900,1}'), (3, '[-5:-3]={1,1,900}')""")
+            INSERT INTO t (id, v)
+            VALUES (1, '[0:2]={900,1,1}'), (2, '{1,900,1}'), (3, '[-5:-3]={1,1,900}')""")
         self.places = self.rows(
             "SELECT id, array_position(v, 900) FROM t WHERE id <= 3 ORDER BY id"
         )
@@ -129,8 +133,8 @@ class Subscripts(ServerTest):
     def test_models(self):
         for key, place in self.places:
             reason = self.value(
-                "SELECT reason FROM t, lof_predict_detail((SELECT lof_fit(v) FROM t WHERE id > 3), v)"
-                " WHERE id = %s",
+                "SELECT reason FROM t, lof_predict_detail((SELECT lof_fit(v) FROM t WHERE id > 3),"
+                " v) WHERE id = %s",
                 key,
             )
             self.assertIn(f"[{place}] is 900", reason)
