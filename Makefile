@@ -34,6 +34,9 @@ endif
 $(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -fstrict-aliasing -Wno-vla
 src/pg/collect.o: override CFLAGS += -O3
 
+# 32-bit x86 would otherwise round in the x87's wider registers, and give other scores.
+$(OBJS): override CFLAGS += $(if $(filter i%86,$(host_cpu)),-msse2 -mfpmath=sse)
+
 # Progress notices would make the output depend on the machine's speed.
 installcheck: export PGOPTIONS += -c lof.progress=off
 
