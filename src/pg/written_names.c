@@ -23,6 +23,20 @@ static const char *range_column_name(EState *estate, Index relation, AttrNumber 
     return column > 0 ? get_rte_attribute_name(exec_rt_fetch(relation, estate), column) : NULL;
 }
 
+/* The plan whose output a variable refers to, or NULL. The first branch names a union's columns. */
+static const Plan *input_of(const Plan *plan, const Var *var)
+{
+    if (IsA(plan, Append) || IsA(plan, MergeAppend)) {
+        const List *branches = IsA(plan, Append) ? ((const Append *) plan)->appendplans
+                                                 : ((const MergeAppend *) plan)->mergeplans;
+
+        return branches ? linitial(branches) : NULL;
+    }
+    if (var->varno == OUTER_VAR)
+        return outerPlan(plan);
+    return var->varno == INNER_VAR ? innerPlan(plan) : NULL;
+}
+
 static const char *column_name(const Expr *expression, const Plan *plan, EState *estate)
 {
     while (cast_operand(expression))
@@ -39,9 +53,7 @@ static const char *column_name(const Expr *expression, const Plan *plan, EState 
     if (!IS_SPECIAL_VARNO(var->varno))
         return range_column_name(estate, var->varno, var->varattno);
 
-    const Plan *input = var->varno == OUTER_VAR   ? outerPlan(plan)
-                        : var->varno == INNER_VAR ? innerPlan(plan)
-                                                  : NULL;
+    const Plan *input = input_of(plan, var);
     const TargetEntry *entry = input ? get_tle_by_resno(input->targetlist, var->varattno) : NULL;
 
     return entry ? column_name(entry->expr, input, estate) : NULL;
