@@ -39,6 +39,18 @@ BEGIN ATOMIC
     FROM (SELECT lof_table_rows($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)) s (r);
 END;
 
+CREATE TYPE lof_neighbor_row AS (key text, neighbor text, distance float8, reach_distance float8);
+
+CREATE FUNCTION lof_neighbor_rows(
+    source regclass, columns text, k integer, key_columns text, partition_by text,
+    reference regclass, metric text, p float8, scale text, missing text, duplicates text,
+    method text, k_max integer
+) RETURNS SETOF lof_neighbor_row AS 'MODULE_PATHNAME', 'lof_neighbors' LANGUAGE c STABLE;
+COMMENT ON FUNCTION lof_neighbor_rows(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer
+) IS 'implementation of lof_neighbors';
+
+-- Inlined as lof_table is, so that a query takes only the rows that it needs.
 CREATE OR REPLACE FUNCTION lof_neighbors(
     source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
     key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
@@ -46,7 +58,11 @@ CREATE OR REPLACE FUNCTION lof_neighbors(
     scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
     method text DEFAULT NULL, k_max integer DEFAULT NULL
 ) RETURNS TABLE (key text, neighbor text, distance float8, reach_distance float8)
-    AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT (r).*
+    FROM (SELECT lof_neighbor_rows($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)) s (r);
+END;
 
 CREATE OR REPLACE FUNCTION lof_outliers(
     source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
@@ -156,6 +172,9 @@ CREATE FUNCTION lof_neighbors_support(internal) RETURNS internal
 COMMENT ON FUNCTION lof_neighbors_support(internal)
     IS 'planner support that estimates the rows of lof_neighbors';
 ALTER FUNCTION lof_neighbors(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer
+) SUPPORT lof_neighbors_support;
+ALTER FUNCTION lof_neighbor_rows(
     regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer
 ) SUPPORT lof_neighbors_support;
 

@@ -126,8 +126,7 @@ SELECT count(*), min(status) FROM lof_table('sales', 'size', reference => 'empty
 SELECT * FROM lof_table(NULL);
 SELECT * FROM lof_table(1::regclass);
 SELECT * FROM lof_table('sales_pkey');
-SELECT * FROM lof_table('frozen');
-SELECT * FROM lof_table('split_1');
+SELECT * FROM lof_table('scales');
 SELECT * FROM lof_table('shops');
 SELECT * FROM lof_table('frozen', 'amout', key_columns => 'id');
 SELECT * FROM lof_table('sales', 'amount, amount');

@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 
 #include "core/graph.h"
+#include "pg/casts.h"
 #include "pg/detail.h"
 #include "pg/distance.h"
 #include "pg/host.h"
@@ -60,7 +61,7 @@ static List *default_columns(Relation relation)
     return named;
 }
 
-static void check_ends(Relation relation, const List *columns)
+static void check_ends(Relation relation, const List *columns, bool are_named)
 {
     Oid source = get_atttype(RelationGetRelid(relation), (AttrNumber) linitial_int(columns));
     Oid target = get_atttype(RelationGetRelid(relation), (AttrNumber) lsecond_int(columns));
@@ -72,6 +73,18 @@ static void check_ends(Relation relation, const List *columns)
                        format_type_be(source), format_type_be(target)),
                 errhint("Name the source, the target and the distance, in that order, in "
                         "argument \"columns\"."));
+    if (!are_named && !(cast_is_trusted(source, target) && cast_is_trusted(target, source)))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("matching sources of type %s with targets of type %s needs a cast that is "
+                       "not a superuser's",
+                       format_type_be(source), format_type_be(target)),
+                errhint("To run it, name the source, the target and the distance in argument "
+                        "\"columns\"."));
+    if (relation_collations_conflict(relation, linitial_int(columns), relation,
+                                     lsecond_int(columns)))
+        ereport(ERROR, errcode(ERRCODE_COLLATION_MISMATCH),
+                errmsg("sources cannot be matched with targets of another collation"),
+                errhint("Give one of them the other's collation, with COLLATE in a view."));
 }
 
 /* The CASEs give both ends of an edge one type, as a join of the two would. */
@@ -87,7 +100,7 @@ static char *build_query(Oid oid, NullableDatum names)
                 errmsg("edges need three columns: a source, a target and a distance"),
                 errdetail("The columns are: %s.", relation_column_names(relation, columns)),
                 errhint("Name those three, in that order, in argument \"columns\"."));
-    check_ends(relation, columns);
+    check_ends(relation, columns, !names.isnull);
     for (int i = 0; i < EDGE_COLUMNS; i++)
         quoted[i] = relation_column_names(relation, list_make1_int(list_nth_int(columns, i)));
 

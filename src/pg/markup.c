@@ -1,5 +1,6 @@
 #include "pg/markup.h"
 
+#include "catalog/namespace.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "utils/xml.h"
@@ -31,6 +32,30 @@ static void append_utf8(StringInfo out, const char *text)
     }
 }
 
+/* A character may have no Unicode form, as byte 0x81 of WIN1252. MULE_INTERNAL has no conversion.
+ */
+static void append_converted(StringInfo out, char *text)
+{
+    int encoding = GetDatabaseEncoding();
+    Oid conversion = FindDefaultConversionProc(encoding, PG_UTF8);
+    int size = (int) strlen(text) * MAX_CONVERSION_GROWTH + 1;
+    char *converted = palloc(size);
+
+    while (*text) {
+        int done = OidIsValid(conversion)
+                       ? pg_do_encoding_conversion_buf(conversion, encoding, PG_UTF8,
+                                                       (unsigned char *) text, (int) strlen(text),
+                                                       (unsigned char *) converted, size, true)
+                       : 0;
+
+        if (done > 0)
+            append_utf8(out, converted);
+        else
+            append_utf8(out, IS_HIGHBIT_SET(*text) ? REPLACEMENT_CHARACTER : pnstrdup(text, 1));
+        text += done > 0 ? done : pg_encoding_mblen_bounded(encoding, text);
+    }
+}
+
 char *markup_text(const char *text, int max_characters)
 {
     int length = (int) strlen(text);
@@ -41,9 +66,10 @@ char *markup_text(const char *text, int max_characters)
     initStringInfo(&out);
 
     /* SQL_ASCII may hold any bytes, which a conversion would refuse. */
-    append_utf8(&out, GetDatabaseEncoding() == PG_SQL_ASCII
-                          ? escaped
-                          : pg_server_to_any(escaped, (int) strlen(escaped), PG_UTF8));
+    if (GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII)
+        append_utf8(&out, escaped);
+    else
+        append_converted(&out, escaped);
     if (kept < length)
         appendStringInfoString(&out, ELLIPSIS);
     return out.data;

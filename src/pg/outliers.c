@@ -6,6 +6,7 @@
 #include "pg/detail.h"
 #include "pg/reason.h"
 #include "pg/results.h"
+#include "pg/row_json.h"
 #include "pg/table.h"
 #include "pg/top_rows.h"
 
@@ -21,6 +22,8 @@ enum {
 typedef struct Outliers {
     Results *results;
     int32 limit;
+    MemoryContext context;
+    RowJson *json; /* NULL until the first partition */
 } Outliers;
 
 static TopRows choose_rows(LofEnv *env, const TableRows *source, int32 limit)
@@ -34,11 +37,14 @@ static TopRows choose_rows(LofEnv *env, const TableRows *source, int32 limit)
 
 static void add_outliers(TablePartition *partition, void *arg)
 {
-    const Outliers *outliers = arg;
+    Outliers *outliers = arg;
     Results *results = outliers->results;
     const TableRows *source = partition->source;
     TopRows top = choose_rows(partition->env, source, outliers->limit);
 
+    MemoryContextSwitchTo(outliers->context);
+    if (!outliers->json)
+        outliers->json = row_json_create(partition->data);
     MemoryContextSwitchTo(results->scratch);
     results_set(results, OUTLIER_PARTITION, partition->label);
     for (int32 i = 0; i < top.count; i++) {
@@ -53,7 +59,7 @@ static void add_outliers(TablePartition *partition, void *arg)
                          results->nulls + OUTLIER_DETAIL);
         results->values[OUTLIER_REASON] = CStringGetTextDatum(explanation_reason(&why));
         results->values[OUTLIER_INFLUENCE] = explanation_influence(&why);
-        results->values[OUTLIER_DATA] = store_row_to_jsonb(partition->data, row);
+        results->values[OUTLIER_DATA] = row_json(outliers->json, partition->data, row);
         results_add(results);
     }
     MemoryContextSwitchTo(partition->context);
@@ -67,7 +73,9 @@ Datum lof_outliers(PG_FUNCTION_ARGS)
                                            .wants_features = true,
                                            .wants_data = true,
                                            .visit = add_outliers};
-    Outliers outliers = {results_begin(fcinfo), top_limit(table_argument(fcinfo, "top"))};
+    Outliers outliers = {.results = results_begin(fcinfo),
+                         .limit = top_limit(table_argument(fcinfo, "top")),
+                         .context = CurrentMemoryContext};
 
     table_score(fcinfo, &function, &outliers);
     return (Datum) 0;

@@ -2,19 +2,18 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
-#include "catalog/dependency.h"
+#include "access/sysattr.h"
 #include "catalog/objectaddress.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/partcache.h"
 #include "utils/syscache.h"
 #include "utils/varlena.h"
-
-#include "pg/fields.h"
 
 static bool has_rows(char kind)
 {
@@ -22,7 +21,7 @@ static bool has_rows(char kind)
            kind == RELKIND_MATVIEW || kind == RELKIND_FOREIGN_TABLE;
 }
 
-static bool may_read_table(Relation relation)
+bool relation_may_read_all(Relation relation)
 {
     return pg_class_aclcheck(RelationGetRelid(relation), GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 }
@@ -39,7 +38,7 @@ Relation relation_open_readable(Oid oid)
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("\"%s\" is not a table or view", RelationGetRelationName(relation)),
                 errhint("Pass a table, view, materialized view or foreign table."));
-    if (!may_read_table(relation) &&
+    if (!relation_may_read_all(relation) &&
         pg_attribute_aclcheck_all(oid, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
         aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(relation->rd_rel->relkind),
                        RelationGetRelationName(relation));
@@ -115,7 +114,7 @@ List *relation_primary_key(Relation relation)
 
 List *relation_readable_columns(Relation relation)
 {
-    bool all = may_read_table(relation);
+    bool all = relation_may_read_all(relation);
     List *columns = NIL;
 
     for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++) {
@@ -129,53 +128,36 @@ List *relation_readable_columns(Relation relation)
     return columns;
 }
 
-/* Serial and identity columns. */
-static List *counter_columns(Relation relation)
+static Oid column_collation(Relation relation, int column)
 {
-    List *columns = NIL;
-    ListCell *cell;
-
-    foreach (cell, getOwnedSequences(RelationGetRelid(relation))) {
-        Oid table;
-        int32 column;
-
-        if (sequenceIsOwned(lfirst_oid(cell), DEPENDENCY_AUTO, &table, &column) ||
-            sequenceIsOwned(lfirst_oid(cell), DEPENDENCY_INTERNAL, &table, &column))
-            columns = lappend_int(columns, column);
-    }
-    return columns;
+    return column > 0 ? TupleDescAttr(RelationGetDescr(relation), column - 1)->attcollation
+                      : InvalidOid;
 }
 
-/* Counters, and the columns of the primary key, the foreign keys and the partition key. */
-static List *identifying_columns(Relation relation)
+/* A partitioned table counts even before it has partitions, so that its keys keep their form. */
+List *relation_row_address(Relation relation)
 {
-    List *columns = list_concat(relation_primary_key(relation), counter_columns(relation));
-    PartitionKey partitioning = RelationGetPartitionKey(relation);
+    List *family = find_all_inheritors(RelationGetRelid(relation), AccessShareLock, NULL);
     ListCell *cell;
 
-    for (int i = 0; partitioning && i < partitioning->partnatts; i++)
-        columns = lappend_int(columns, partitioning->partattrs[i]);
-    foreach (cell, RelationGetFKeyList(relation)) {
-        const ForeignKeyCacheInfo *key = lfirst(cell);
+    foreach (cell, family) {
+        char kind = get_rel_relkind(lfirst_oid(cell));
 
-        for (int i = 0; i < key->nkeys; i++)
-            columns = lappend_int(columns, key->conkey[i]);
+        if (kind == RELKIND_VIEW || kind == RELKIND_FOREIGN_TABLE)
+            return NIL;
     }
-    return columns;
+    if (list_length(family) > 1 || relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
+        return list_make2_int(TableOidAttributeNumber, SelfItemPointerAttributeNumber);
+    return list_make1_int(SelfItemPointerAttributeNumber);
 }
 
-List *relation_quantity_columns(Relation relation, const List *excluded)
+bool relation_collations_conflict(Relation one, int one_column, Relation other, int other_column)
 {
-    List *candidates = list_difference_int(relation_readable_columns(relation),
-                                           list_concat(identifying_columns(relation), excluded));
-    List *columns = NIL;
-    ListCell *cell;
+    Oid ours = column_collation(one, one_column);
+    Oid theirs = column_collation(other, other_column);
 
-    foreach (cell, candidates)
-        if (type_is_quantity(
-                TupleDescAttr(RelationGetDescr(relation), lfirst_int(cell) - 1)->atttypid))
-            columns = lappend_int(columns, lfirst_int(cell));
-    return columns;
+    return OidIsValid(ours) && OidIsValid(theirs) && ours != theirs &&
+           ours != DEFAULT_COLLATION_OID && theirs != DEFAULT_COLLATION_OID;
 }
 
 char *relation_column_names(Relation relation, const List *columns)

@@ -21,11 +21,17 @@ List *relation_parse_columns(Relation relation, Datum identifiers, const char *a
 /* NIL if there is none. */
 List *relation_primary_key(Relation relation);
 
+/* Whether the caller may read the table as a whole, and so its system columns. */
+bool relation_may_read_all(Relation relation);
+
 /* The columns that the caller may read. */
 List *relation_readable_columns(Relation relation);
 
-/* The readable numbers, money and vectors that identify nothing and are not among `excluded`. */
-List *relation_quantity_columns(Relation relation, const List *excluded);
+/* ctid, after tableoid if there are children. NIL if any of the rows are not stored here. */
+List *relation_row_address(Relation relation);
+
+/* Whether SQL would refuse to compare the two columns for their collations. */
+bool relation_collations_conflict(Relation one, int one_column, Relation other, int other_column);
 
 /* Quoted and comma-separated. */
 char *relation_column_names(Relation relation, const List *columns);

@@ -4,6 +4,9 @@
 #include "tcop/dest.h"
 #include "utils/memutils.h"
 #include "utils/plancache.h"
+#include "utils/snapmgr.h"
+
+#include "pg/snapshot.h"
 
 /* A receiver of our own sees each row in place, where a cursor would copy it. */
 typedef struct QueryScan {
@@ -15,6 +18,7 @@ typedef struct QueryScan {
     ErrorContextCallback *error_context; /* the caller's: a visitor's errors are not the query's */
     int64 rows_read;
     double rows_expected;
+    List *relation_oids;
 } QueryScan;
 
 static void start(DestReceiver *self, int operation pg_attribute_unused(), TupleDesc descriptor)
@@ -51,14 +55,15 @@ static void do_nothing(DestReceiver *self pg_attribute_unused())
 {
 }
 
-/* The plan stays cached for the run. */
-static double estimate_rows(SPIPlanPtr statement)
+/* Planning locks what the query reads through views and children. The plan stays cached. */
+static void plan_scan(QueryScan *scan, SPIPlanPtr statement)
 {
     CachedPlan *plan = SPI_plan_get_cached_plan(statement);
-    double rows = linitial_node(PlannedStmt, plan->stmt_list)->planTree->plan_rows;
+    const PlannedStmt *planned = linitial_node(PlannedStmt, plan->stmt_list);
 
+    scan->rows_expected = planned->planTree->plan_rows;
+    scan->relation_oids = list_copy(planned->relationOids);
     ReleaseCachedPlan(plan, NULL);
-    return rows;
 }
 
 void scan_query(const char *sql, const ScanVisitor *visitor, CallSite *site)
@@ -78,12 +83,14 @@ void scan_query(const char *sql, const ScanVisitor *visitor, CallSite *site)
 
     if (!statement)
         elog(ERROR, "could not prepare \"%s\": %s", sql, SPI_result_code_string(SPI_result));
-    scan.rows_expected = estimate_rows(statement);
+    plan_scan(&scan, statement);
+    snapshot_push_for(scan.relation_oids);
 
     int result = SPI_execute_plan_extended(statement, &options);
 
     if (result < 0)
         elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));
+    PopActiveSnapshot();
     SPI_finish();
     MemoryContextDelete(scan.scratch);
 }

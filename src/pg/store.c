@@ -1,12 +1,7 @@
 #include "pg/store.h"
 
 #include "access/detoast.h"
-#include "access/htup_details.h"
-#include "catalog/pg_type.h"
-#include "funcapi.h"
-#include "nodes/makefuncs.h"
 #include "utils/datum.h"
-#include "utils/fmgroids.h"
 
 Store *store_create(MemoryContext owner, TupleDesc descriptor, Selection columns)
 {
@@ -63,30 +58,4 @@ NullableDatum store_get(const Store *store, int32 row, int column)
     if (!cell.isnull && !store_attribute(store, column)->attbyval)
         cell.value = PointerGetDatum(store->bytes.data + cell.value);
     return cell;
-}
-
-Datum store_row_to_jsonb(const Store *store, int32 row)
-{
-    int count = store->columns.count;
-    TupleDesc descriptor = CreateTemplateTupleDesc(count);
-    Datum *values = palloc(count * sizeof(Datum));
-    bool *nulls = palloc(count * sizeof(bool));
-    FmgrInfo to_jsonb;
-
-    for (int i = 0; i < count; i++) {
-        NullableDatum cell = store_get(store, row, i);
-
-        TupleDescCopyEntry(descriptor, (AttrNumber) (i + 1), store->descriptor,
-                           (AttrNumber) (store->columns.positions[i] + 1));
-        values[i] = cell.value;
-        nulls[i] = cell.isnull;
-    }
-
-    /* to_jsonb learns the type of its argument from its call expression. */
-    fmgr_info(F_TO_JSONB, &to_jsonb);
-    to_jsonb.fn_expr = (Node *) makeFuncExpr(F_TO_JSONB, JSONBOID,
-                                             list_make1(makeNullConst(RECORDOID, -1, InvalidOid)),
-                                             InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-    return FunctionCall1(
-        &to_jsonb, HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), values, nulls)));
 }

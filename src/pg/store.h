@@ -38,7 +38,4 @@ static inline Form_pg_attribute store_attribute(const Store *store, int column)
     return TupleDescAttr(store->descriptor, store->columns.positions[column]);
 }
 
-/* The row as a jsonb object, in the current context. */
-Datum store_row_to_jsonb(const Store *store, int32 row);
-
 #endif

@@ -8,6 +8,7 @@
 #include "pg/host.h"
 #include "pg/options.h"
 #include "pg/scan.h"
+#include "pg/spool.h"
 #include "pg/table_query.h"
 
 typedef struct TableCall {
@@ -23,8 +24,9 @@ typedef struct Side {
     bool is_reference;
 } Side;
 
-typedef struct Reader {
-    FunctionCallInfo fcinfo;
+typedef struct TableReader {
+    MemoryContext context;
+    FunctionCallInfo fcinfo; /* only during the scan */
     const TableFunction *function;
     void *arg;
     TableCall *call;
@@ -36,6 +38,10 @@ typedef struct Reader {
     KeyFormat *label_format;
     FmgrInfo **equality; /* of each partition column */
     TablePartition partition;
+
+    /* For table_next_partition(). */
+    Spool *spool;  /* NULL if the rows are all one partition */
+    bool is_spent; /* that one has been given */
 } Reader;
 
 static char *name_row(void *arg)
@@ -135,7 +141,11 @@ static void score_partition(Reader *reader)
     TablePartition *partition = &reader->partition;
     TableRows *compared = partition->compared;
     bool has_reference = compared != partition->source;
+    MemoryContext caller = MemoryContextSwitchTo(partition->context);
 
+    /* A wide reference comes as records, whose columns are unknown until one has been read. */
+    if (compared->features->type->count == 0)
+        compared->features->type = partition->source->features->type;
     if (has_reference)
         features_match(partition->source->features, compared->features);
     compared->features->is_expendable = !reader->function->wants_features;
@@ -146,18 +156,30 @@ static void score_partition(Reader *reader)
         grade(reader, partition->source->analysis);
     }
     partition->label = key_text(reader->label_format, reader->partition.values, 0);
-    reader->function->visit(partition, reader->arg);
+    MemoryContextSwitchTo(caller);
 }
 
-static void end_partition(Reader *reader)
+static bool has_source_rows(const Reader *reader)
+{
+    return reader->partition.values && reader->partition.source->features->rows.count > 0;
+}
+
+static void forget_partition(Reader *reader)
+{
+    MemoryContextReset(reader->partition.context);
+    reader->partition.values = NULL;
+}
+
+static void visit_partition(Reader *reader)
 {
     MemoryContext caller = MemoryContextSwitchTo(reader->partition.context);
 
-    if (reader->partition.source->features->rows.count > 0)
+    if (has_source_rows(reader)) {
         score_partition(reader);
+        reader->function->visit(&reader->partition, reader->arg);
+    }
     MemoryContextSwitchTo(caller);
-    MemoryContextReset(reader->partition.context);
-    reader->partition.values = NULL;
+    forget_partition(reader);
 }
 
 /* Equality is that of PARTITION BY, under which 1.0 and 1.00 are the same, as are two NULLs. */
@@ -185,7 +207,7 @@ static void read_row(void *arg, const Datum *values, const bool *nulls)
     int first = side->columns.positions[0];
 
     if (reader->partition.values && !is_in_partition(reader, values, nulls))
-        end_partition(reader);
+        visit_partition(reader);
     if (!reader->partition.values)
         begin_partition(reader, values, nulls);
     store_add(side->rows.keys, values, nulls);
@@ -239,28 +261,108 @@ static TableQuery build_query(const Reader *reader)
     return table_query_build(&request);
 }
 
-void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
+/* Its context is a child of the current one, and becomes the current one. */
+static Reader *create_reader(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
 {
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "lof table", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(context);
-    Reader reader = {
-        .fcinfo = fcinfo, .function = function, .arg = arg, .call = call_of(fcinfo->flinfo)};
-    ScanVisitor visitor = {begin_scan, read_row, &reader};
+    Reader *reader = MemoryContextAlloc(context, sizeof(Reader));
 
-    site_start(&reader.call->site, function->name);
-    reader.query = build_query(&reader);
-    reader.side_count = reader.query.is_reference < 0 ? 1 : SIDE_COUNT;
-    reader.partition = (TablePartition){
+    MemoryContextSwitchTo(context);
+    *reader = (Reader){.context = context,
+                       .fcinfo = fcinfo,
+                       .function = function,
+                       .arg = arg,
+                       .call = call_of(fcinfo->flinfo)};
+    site_start(&reader->call->site, function->name);
+    reader->query = build_query(reader);
+    reader->side_count = reader->query.is_reference < 0 ? 1 : SIDE_COUNT;
+    reader->partition = (TablePartition){
         .context = AllocSetContextCreate(context, "lof partition", ALLOCSET_DEFAULT_SIZES),
-        .site = &reader.call->site,
-        .source = &reader.sides[SIDE_SOURCE].rows,
-        .compared = &reader.sides[reader.side_count - 1].rows};
-    scan_query(reader.query.sql, &visitor, &reader.call->site);
-    if (reader.partition.values)
-        end_partition(&reader);
+        .site = &reader->call->site,
+        .source = &reader->sides[SIDE_SOURCE].rows,
+        .compared = &reader->sides[reader->side_count - 1].rows};
+    return reader;
+}
+
+void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
+{
+    MemoryContext caller = CurrentMemoryContext;
+    Reader *reader = create_reader(fcinfo, function, arg);
+
+    scan_query(reader->query.sql, &(ScanVisitor){begin_scan, read_row, reader},
+               &reader->call->site);
+    visit_partition(reader);
     MemoryContextSwitchTo(caller);
-    MemoryContextDelete(context);
+    table_finish(reader);
+}
+
+static void begin_spool(void *arg, TupleDesc descriptor)
+{
+    begin_scan(arg, descriptor);
+    ((Reader *) arg)->spool = spool_create(descriptor);
+}
+
+static void spool_row(void *arg, const Datum *values, const bool *nulls)
+{
+    spool_add(((Reader *) arg)->spool, values, nulls);
+}
+
+TableReader *table_read(FunctionCallInfo fcinfo, const TableFunction *function, MemoryContext owner)
+{
+    MemoryContext caller = MemoryContextSwitchTo(owner);
+    Reader *reader = create_reader(fcinfo, function, NULL);
+    ScanVisitor whole = {begin_scan, read_row, reader};
+    ScanVisitor spooled = {begin_spool, spool_row, reader};
+
+    scan_query(reader->query.sql, reader->query.partition.count > 0 ? &spooled : &whole,
+               &reader->call->site);
+    if (has_source_rows(reader))
+        score_partition(reader);
+    MemoryContextSwitchTo(caller);
+    return reader;
+}
+
+static bool read_row_of_partition(void *arg, const Datum *values, const bool *nulls)
+{
+    Reader *reader = arg;
+
+    if (reader->partition.values && !is_in_partition(reader, values, nulls))
+        return false;
+    read_row(reader, values, nulls);
+    return true;
+}
+
+TablePartition *table_next_partition(TableReader *reader)
+{
+    if (!reader->spool) {
+        bool is_due = !reader->is_spent && has_source_rows(reader);
+
+        reader->is_spent = true;
+        return is_due ? &reader->partition : NULL;
+    }
+    do {
+        forget_partition(reader);
+        spool_offer(reader->spool, read_row_of_partition, reader);
+        if (!reader->partition.values)
+            return NULL;
+    } while (!has_source_rows(reader));
+    score_partition(reader);
+    return &reader->partition;
+}
+
+void table_rewind(TableReader *reader)
+{
+    reader->is_spent = false;
+    if (reader->spool)
+        spool_rewind(reader->spool);
+}
+
+void table_finish(TableReader *reader)
+{
+    if (reader->spool)
+        spool_close(reader->spool);
+    MemoryContextDelete(reader->context);
 }
 
 double *table_scores(LofEnv *env, const TableRows *rows)

@@ -46,6 +46,20 @@ typedef struct TableFunction {
 /* Uses the call's fn_extra. */
 void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg);
 
+/*
+ * In place of table_score() and a visit, for a function that asks for each partition in turn.
+ * table_read() reads the whole table at once. The owner frees the reader after an error.
+ */
+typedef struct TableReader TableReader;
+
+TableReader *table_read(FunctionCallInfo fcinfo, const TableFunction *function,
+                        MemoryContext owner);
+void table_rewind(TableReader *reader);
+void table_finish(TableReader *reader);
+
+/* Valid until the next call. NULL after the last. */
+TablePartition *table_next_partition(TableReader *reader);
+
 /* An argument of the call, by its SQL name. NULL if the function has no such argument. */
 NullableDatum table_argument(FunctionCallInfo fcinfo, const char *name);
 

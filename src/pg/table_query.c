@@ -1,12 +1,15 @@
 #include "pg/table_query.h"
 
+#include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/sysattr.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "pg/default_columns.h"
 #include "pg/relation.h"
 
 /*
@@ -16,7 +19,10 @@
 typedef struct Builder {
     Relation relations[SIDE_COUNT];
     List *columns[SIDE_COUNT];
+    List *packed; /* the reference's columns that PACKED stands for */
 } Builder;
+
+#define PACKED (MaxHeapAttributeNumber + 1) /* as an attnum: several columns in one record */
 
 static char *column_name(const Builder *builder, TableSide side, int column)
 {
@@ -55,12 +61,17 @@ static Selection new_selection(const List *columns)
     return (Selection){list_length(columns), palloc(list_length(columns) * sizeof(int))};
 }
 
-static Selection select_from_source(Builder *builder, const List *columns)
+static Selection select_from(Builder *builder, TableSide side, const List *columns)
 {
     Selection selection = new_selection(columns);
 
-    for (int i = 0; i < selection.count; i++)
-        selection.positions[i] = add_column(builder, list_nth_int(columns, i), InvalidAttrNumber);
+    for (int i = 0; i < selection.count; i++) {
+        int column = list_nth_int(columns, i);
+
+        selection.positions[i] = side == SIDE_SOURCE
+                                     ? add_column(builder, column, InvalidAttrNumber)
+                                     : add_column(builder, InvalidAttrNumber, column);
+    }
     return selection;
 }
 
@@ -90,6 +101,13 @@ static void check_comparable(const Builder *builder, int source, int reference)
                           column_name(builder, SIDE_SOURCE, source), format_type_be(ours),
                           format_type_be(theirs)),
                 errhint("Cast one of them in a view."));
+    if (relation_collations_conflict(builder->relations[SIDE_SOURCE], source,
+                                     builder->relations[SIDE_REFERENCE], reference))
+        ereport(ERROR, errcode(ERRCODE_COLLATION_MISMATCH),
+                errmsg("partitions of the source cannot be matched with those of the reference"),
+                errdetail("Column \"%s\" has another collation in the reference.",
+                          column_name(builder, SIDE_SOURCE, source)),
+                errhint("Give one of them the other's collation, with COLLATE in a view."));
 }
 
 /* Each pair takes its common type, so that its values can be compared. */
@@ -132,22 +150,47 @@ static void select_sides(Builder *builder, const List *columns, bool both, Selec
     if (both && builder->relations[SIDE_REFERENCE])
         select_from_both(builder, columns, sides);
     else
-        sides[SIDE_SOURCE] = select_from_source(builder, columns);
+        sides[SIDE_SOURCE] = select_from(builder, SIDE_SOURCE, columns);
+}
+
+/* A column may be read for each side, and a query has few more columns than the widest table. */
+static void select_features(Builder *builder, const List *columns, Selection *sides)
+{
+    int most =
+        RelationGetNumberOfAttributes(builder->relations[SIDE_SOURCE]) + list_length(columns);
+    bool packs = builder->relations[SIDE_REFERENCE] && list_length(columns) > 1 &&
+                 most > MaxHeapAttributeNumber;
+    ListCell *cell;
+
+    select_sides(builder, columns, !packs, sides);
+    if (!packs)
+        return;
+    foreach (cell, columns)
+        builder->packed = lappend_int(builder->packed, counterpart(builder, lfirst_int(cell)));
+    sides[SIDE_REFERENCE] = select_from(builder, SIDE_REFERENCE, list_make1_int(PACKED));
+}
+
+/* The source's side comes first, and so names the columns of a UNION. */
+static const char *column_sql(const Builder *builder, TableSide side, int position)
+{
+    int column = list_nth_int(builder->columns[side], position);
+    int reference = list_nth_int(builder->columns[SIDE_REFERENCE], position);
+
+    if (column == PACKED)
+        return psprintf("(SELECT (packed.*)::record FROM (SELECT %s) packed)",
+                        relation_column_names(builder->relations[side], builder->packed));
+    if (column != InvalidAttrNumber)
+        return quote_identifier(column_name(builder, side, column));
+    if (side == SIDE_REFERENCE || reference == PACKED)
+        return "NULL";
+    return psprintf("NULL AS %s",
+                    quote_identifier(column_name(builder, SIDE_REFERENCE, reference)));
 }
 
 static void append_select(StringInfo sql, const Builder *builder, TableSide side)
 {
-    TableSide other = side == SIDE_SOURCE ? SIDE_REFERENCE : SIDE_SOURCE;
-
-    for (int i = 0; i < list_length(builder->columns[side]); i++) {
-        int column = list_nth_int(builder->columns[side], i);
-        bool absent = column == InvalidAttrNumber;
-        char *name = absent ? column_name(builder, other, list_nth_int(builder->columns[other], i))
-                            : column_name(builder, side, column);
-
-        appendStringInfo(sql, "%s%s%s", i == 0 ? "SELECT " : ", ", absent ? "NULL AS " : "",
-                         quote_identifier(name));
-    }
+    for (int i = 0; i < list_length(builder->columns[side]); i++)
+        appendStringInfo(sql, "%s%s", i == 0 ? "SELECT " : ", ", column_sql(builder, side, i));
     if (builder->relations[SIDE_REFERENCE])
         appendStringInfoString(sql, side == SIDE_REFERENCE ? ", true" : ", false");
     appendStringInfo(sql, " FROM %s", relation_sql_name(builder->relations[side]));
@@ -168,37 +211,33 @@ static char *write_sql(const Builder *builder, Selection partition)
     return sql.data;
 }
 
-static List *choose_keys(Relation source, NullableDatum given)
+/* A ctid alone repeats among a table's children. */
+static List *complete_keys(Relation relation, List *keys)
 {
-    List *keys = given.isnull ? relation_primary_key(source)
-                              : relation_parse_columns(source, given.value, "key_columns");
+    bool is_ctid = list_length(keys) == 1 && linitial_int(keys) == SelfItemPointerAttributeNumber;
+    List *address = is_ctid ? relation_row_address(relation) : NIL;
 
-    if (keys == NIL)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("relation \"%s\" has no primary key", RelationGetRelationName(source)),
-                errhint("Name the columns that identify a row, as in key_columns => 'id'.%s",
-                        source->rd_rel->relkind == RELKIND_RELATION ? " If none do, pass 'ctid'."
-                                                                    : ""));
-    return keys;
+    return address ? address : keys;
 }
 
-static List *choose_features(Relation source, const TableRequest *request, const List *excluded)
+static List *choose_keys(Relation relation, NullableDatum given)
 {
-    if (!request->columns.isnull)
-        return relation_parse_columns(source, request->columns.value, "columns");
+    if (given.isnull)
+        return default_keys(relation);
+    return complete_keys(relation, relation_parse_columns(relation, given.value, "key_columns"));
+}
 
-    List *columns = relation_quantity_columns(source, excluded);
+/* The form of a row's address depends on its table, so the reference then has keys of its own. */
+static void select_keys(Builder *builder, const TableRequest *request, const List *keys,
+                        Selection *sides)
+{
+    Relation reference = builder->relations[SIDE_REFERENCE];
+    bool is_address = list_member_int(keys, SelfItemPointerAttributeNumber);
 
-    if (columns == NIL)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("relation \"%s\" has no columns to score", RelationGetRelationName(source)),
-                errdetail("By default, only numbers, money and vectors that are no key, foreign "
-                          "key, counter or partition column are scored."),
-                errhint("Name them, as in columns => 'amount, paid_at'."));
-    ereport(NOTICE,
-            errmsg("%s is scoring these columns of \"%s\": %s", request->function,
-                   RelationGetRelationName(source), relation_column_names(source, columns)));
-    return columns;
+    select_sides(builder, keys, request->wants_reference_keys && !is_address, sides);
+    if (reference && request->wants_reference_keys && is_address)
+        sides[SIDE_REFERENCE] =
+            select_from(builder, SIDE_REFERENCE, choose_keys(reference, request->key_columns));
 }
 
 TableQuery table_query_build(const TableRequest *request)
@@ -212,14 +251,17 @@ TableQuery table_query_build(const TableRequest *request)
         request->partition_by.isnull
             ? NIL
             : relation_parse_columns(source, request->partition_by.value, "partition_by");
-    List *features = choose_features(source, request, list_concat_copy(keys, partition));
+    List *features = request->columns.isnull
+                         ? default_features(request->function, source, reference,
+                                            list_concat_copy(keys, partition))
+                         : relation_parse_columns(source, request->columns.value, "columns");
     TableQuery query = {0};
 
-    select_sides(&builder, features, true, query.features);
-    select_sides(&builder, keys, request->wants_reference_keys, query.keys);
+    select_features(&builder, features, query.features);
+    select_keys(&builder, request, keys, query.keys);
     query.partition = select_merged(&builder, partition);
-    query.data =
-        select_from_source(&builder, request->wants_data ? relation_readable_columns(source) : NIL);
+    query.data = select_from(&builder, SIDE_SOURCE,
+                             request->wants_data ? relation_readable_columns(source) : NIL);
     query.is_reference = reference ? list_length(builder.columns[SIDE_SOURCE]) : -1;
     query.sql = write_sql(&builder, query.partition);
 

@@ -45,6 +45,9 @@ QUERIES = {
         SELECT lof_table_rows('points', 'features', $k, 'id', NULL, NULL, '$metric', NULL, NULL,
                               NULL, 'spread', 'lof', NULL, NULL, NULL) AS result""",
     "lof_neighbors": f"SELECT result FROM lof_neighbors({TABLE}) result",
+    "lof_neighbor_rows": """
+        SELECT lof_neighbor_rows('points', 'features', $k, 'id', NULL, NULL, '$metric', NULL, NULL,
+                                 NULL, 'spread', 'lof', NULL) AS result""",
     "lof_outliers": f"SELECT result FROM lof_outliers({TABLE}) result",
     "lof_report": f"SELECT replace(lof_report({TABLE}), {NOW}, '') AS result",
     "lof_graph": "SELECT result FROM lof_graph('edges', $k) result",

@@ -120,7 +120,7 @@ class Limit(SampleTest):
             lambda function: self.assertTrue(
                 self.value(calls.counted(function, metric="chebyshev"))
             ),
-            [function for function in calls.FUNCTIONS if function != "lof_neighbors"],
+            [function for function in calls.FUNCTIONS if "lof_neighbor" not in function],
         )
 
     @slow
