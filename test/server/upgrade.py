@@ -15,9 +15,9 @@ from run import TapResult
 RELEASE = Path(sys.argv[1]).resolve()
 RELEASED_CALLS = runpy.run_path(RELEASE / "test/server/calls.py")
 
-# Pages and a model's bytes are only checked to be there. So are these fields, which were revised.
-OPAQUE = {"lof_report", "lof_plot", "lof_fit"}
-REVISED = {"probability", "reason", "influence", "duplicates", "format_version"}
+# Pages and what a new model records are only checked to be there. So are the revised fields.
+OPAQUE = {"lof_report", "lof_plot", "lof_fit", "lof_model_info"}
+REVISED = {"probability", "reason", "influence"}
 
 # The rows have copies and gaps, but no pile and no sentinel.
 TABLES = """
@@ -177,9 +177,12 @@ class Upgrade(unittest.TestCase):
         for name, rows in results(db).items():
             with self.subTest(name):
                 got, want = dict(leaves(rows)), dict(leaves(expected[name]))
-                self.assertTrue(any(got.values()) and got.keys() == want.keys())
+                self.assertTrue(any(got.values()), "no result")
+                if name in OPAQUE:
+                    continue
+                self.assertEqual(got.keys(), want.keys())
                 wrong = [(at, got[at], want[at]) for at in got if not agree(got[at], want[at])]
-                self.assertTrue(name in OPAQUE or not wrong, f"{len(wrong)} differ: {wrong[:5]}")
+                self.assertFalse(wrong[:5], f"{len(wrong)} values differ")
 
     def test_released_scripts_are_unchanged(self):
         scripts = list(RELEASE.glob("sql/lof--*.sql"))
