@@ -51,7 +51,7 @@ class Casts(ServerTest):
                 self.assertRegex(detail, "only if named.*: g, m.$")
 
     def test_default_columns_of_the_reference(self):
-        self.db.execute("CREATE TABLE plain AS SELECT id, x, x AS g, x AS r FROM t")
+        self.db.execute("CREATE TABLE plain AS SELECT id, x, x AS g FROM t")
         self.rows("SELECT * FROM lof_table('plain', key_columns => 'id', reference => 't')")
         self.assertEqual(self.calls(), 0)
 

@@ -63,13 +63,14 @@ class Keys(ServerTest):
     def test_views_and_foreign_tables_need_key_columns(self):
         self.db.execute("""
             CREATE VIEW v AS TABLE plain;
-            CREATE FOREIGN DATA WRAPPER nothing;
-            CREATE SERVER nowhere FOREIGN DATA WRAPPER nothing;
-            CREATE FOREIGN TABLE far PARTITION OF split DEFAULT SERVER nowhere;
+            CREATE EXTENSION file_fdw;
+            CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+            CREATE FOREIGN TABLE far PARTITION OF split DEFAULT
+                SERVER files OPTIONS (filename '/dev/null');
         """)
         for table in "v", "far", "split":
             with self.assertRaisesRegex(psycopg.errors.InvalidParameterValue, "key_columns"):
-                self.rows(f"SELECT * FROM lof_table((SELECT '{table}'::regclass))")
+                self.rows(f"SELECT * FROM lof_table('{table}')")
 
 
 class DefaultColumns(ServerTest):
@@ -167,7 +168,8 @@ class Text(ServerTest):
             )
             self.db.execute(f"""
                 CREATE EXTENSION lof;
-                CREATE TABLE t AS SELECT E'{key}' || i AS id, i * i AS x FROM generate_series(1, 5) i
+                CREATE TABLE t AS SELECT E'{key}' || i AS id, i * i AS x
+                FROM generate_series(1, 5) i
             """)
             self.assertIn(f">{shown}5<", self.value("SELECT lof_report('t', 'x', 2, 'id')"))
 
