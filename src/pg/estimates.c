@@ -5,13 +5,9 @@
 #include "pg/compat.h"
 
 #include "access/relation.h"
-#include "catalog/pg_namespace.h"
 #include "executor/spi.h"
-#include "miscadmin.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
 #include "utils/plancache.h"
 #include "utils/selfuncs.h"
 
@@ -72,25 +68,11 @@ static double planned_rows(const char *query)
 }
 
 /* A relation that cannot be read is left for the call to refuse, since it may never run. */
-static bool is_readable(Oid relation)
-{
-    char kind = get_rel_relkind(relation);
-
-    if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_VIEW &&
-        kind != RELKIND_MATVIEW && kind != RELKIND_FOREIGN_TABLE)
-        return false;
-    return pg_namespace_aclcheck(get_rel_namespace(relation), GetUserId(), ACL_USAGE) ==
-               ACLCHECK_OK &&
-           (pg_class_aclcheck(relation, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
-            pg_attribute_aclcheck_all(relation, GetUserId(), ACL_SELECT, ACLMASK_ANY) ==
-                ACLCHECK_OK);
-}
-
 static double relation_rows(const Call *call, const char *name)
 {
     const Const *oid = known_argument(call, name);
 
-    if (!oid || oid->constisnull || !is_readable(DatumGetObjectId(oid->constvalue)))
+    if (!oid || oid->constisnull || !relation_is_readable(DatumGetObjectId(oid->constvalue)))
         return GUESSED_ROWS;
 
     Relation relation = relation_open_readable(DatumGetObjectId(oid->constvalue));

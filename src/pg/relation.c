@@ -7,6 +7,7 @@
 #include "catalog/pg_collation.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -26,6 +27,18 @@ bool relation_may_read_all(Relation relation)
     return pg_class_aclcheck(RelationGetRelid(relation), GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 }
 
+static bool may_read_a_column(Oid oid)
+{
+    return pg_class_aclcheck(oid, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+           pg_attribute_aclcheck_all(oid, GetUserId(), ACL_SELECT, ACLMASK_ANY) == ACLCHECK_OK;
+}
+
+bool relation_is_readable(Oid oid)
+{
+    return has_rows(get_rel_relkind(oid)) && may_read_a_column(oid) &&
+           pg_namespace_aclcheck(get_rel_namespace(oid), GetUserId(), ACL_USAGE) == ACLCHECK_OK;
+}
+
 Relation relation_open_readable(Oid oid)
 {
     Relation relation = try_relation_open(oid, AccessShareLock);
@@ -38,8 +51,7 @@ Relation relation_open_readable(Oid oid)
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("\"%s\" is not a table or view", RelationGetRelationName(relation)),
                 errhint("Pass a table, view, materialized view or foreign table."));
-    if (!relation_may_read_all(relation) &&
-        pg_attribute_aclcheck_all(oid, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+    if (!may_read_a_column(oid))
         aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(relation->rd_rel->relkind),
                        RelationGetRelationName(relation));
     return relation;

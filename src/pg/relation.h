@@ -9,6 +9,9 @@
 /* Opens and locks anything that has rows, if the caller may read at least one of its columns. */
 Relation relation_open_readable(Oid oid);
 
+/* Whether the caller could open it so, and name it in a query. Raises no error. */
+bool relation_is_readable(Oid oid);
+
 /* Schema-qualified and quoted, for a query. */
 char *relation_sql_name(Relation relation);
 

@@ -21,6 +21,7 @@ RUN_SOMEWHERE = """
 
 class Plans(SampleTest):
     def test_parallel_plans(self):
+        self.load(300)  # enough pages for two workers, on a 32-bit server too
         expected = self.digests()
         self.db.execute(FORCE_PARALLEL)
         self.assertIn("Parallel Seq Scan", str(self.rows(f"EXPLAIN {calls.as_text('lof')}")))
