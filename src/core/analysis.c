@@ -14,44 +14,101 @@ static bool has_rows_to_score(LofAnalysis *analysis)
     return analysis->counts.usable > 0 && !analysis->counts.too_few;
 }
 
-static bool prepare_search(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
-                           int32_t *leaders)
+static bool place_rows(LofEnv *env, LofAnalysis *analysis, const LofRows *embedded,
+                       int32_t *leaders)
+{
+    lof_begin_phase(env, "indexing");
+    return leaders && lof_places_build(env, &analysis->places, &analysis->reference->space.geometry,
+                                       embedded->values, leaders, embedded->count);
+}
+
+static LofSource *prepare_search(LofAnalysis *analysis)
 {
     const LofAnalysis *reference = analysis->reference;
-    lof_begin_phase(env, "indexing");
-    if (!lof_places_build(env, &analysis->places, &reference->space.geometry, embedded->rows.values,
-                          leaders, embedded->rows.count))
-        return false;
-    if (reference == analysis && !lof_index_build(env, &analysis->index, &analysis->places.tree))
-        return false;
     analysis->search = lof_search_for(&reference->index, &reference->places, &analysis->places,
                                       analysis->options.k_max, reference->space.varying);
+    return &analysis->search.source;
+}
+
+static bool find_neighbors(LofEnv *env, LofAnalysis *analysis)
+{
+    return lof_index_build(env, &analysis->index, &analysis->places.tree) &&
+           lof_hoods_find(env, &analysis->hoods, prepare_search(analysis), &analysis->options);
+}
+
+/* The reach at the corner of the points' box clears clean data without a look at any point. */
+static bool noise_sets_a_k_distance(LofEnv *env, const LofAnalysis *analysis)
+{
+    const LofTree *tree = &analysis->places.tree;
+    const double *box = lof_tree_box(tree, 0);
+    double widest = lof_noise_reach(tree->geometry, box) +
+                    lof_noise_reach(tree->geometry, box + tree->geometry->dims);
+    size_t levels = lof_levels(&analysis->options);
+    int64_t spent = 0;
+    for (int32_t point = 0; point < tree->points.count; point++) {
+        double k_distance = analysis->hoods.k_distances[point * levels];
+        if (k_distance <= 2 * widest && lof_pace(env, &spent, tree->geometry->dims) &&
+            k_distance <= lof_noise_reach(tree->geometry, lof_point(&tree->points, point)))
+            return true;
+    }
+    return false;
+}
+
+/* Places the rows again, if some of their points differ by rounding alone. */
+static bool merge_noise(LofEnv *env, LofAnalysis *analysis, const LofRows *embedded)
+{
+    LofPlaces *places = &analysis->places;
+    const LofTree *tree = &places->tree;
+    int32_t *merged =
+        lof_noise_leaders(env, tree->geometry, &tree->points, NULL, tree->points.count);
+    int32_t *leaders = merged ? LOF_NEW(env, int32_t, embedded->count) : NULL;
+    if (!leaders)
+        return false;
+    int64_t spent = 0;
+    for (int32_t row = 0; row < embedded->count && lof_pace(env, &spent, 10); row++) {
+        int32_t point = places->point_of_row[row];
+        leaders[row] = point < 0 ? -1 : tree->rows[merged[point]];
+    }
+    lof_free(env, merged);
+    lof_places_free(env, places);
+    return lof_ok(env) && place_rows(env, analysis, embedded, leaders);
+}
+
+static bool score_own_rows(LofEnv *env, LofAnalysis *analysis, const LofRows *embedded)
+{
+    bool merges_first = lof_noise_always_matters(&analysis->options, analysis->places.largest_pile);
+    if (merges_first)
+        merge_noise(env, analysis, embedded);
+    if (!lof_ok(env) || !find_neighbors(env, analysis))
+        return false;
+    if (!merges_first && noise_sets_a_k_distance(env, analysis) &&
+        merge_noise(env, analysis, embedded)) {
+        lof_hoods_free(env, &analysis->hoods);
+        lof_index_free(env, &analysis->index);
+        find_neighbors(env, analysis);
+    }
+    if (!lof_ok(env) ||
+        !lof_scores_compute(env, &analysis->scores, &analysis->hoods, analysis->places.weights))
+        return false;
+    analysis->against = analysis->scores.fitted;
     return true;
 }
 
-static bool score_own_rows(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
-                           int32_t *leaders)
+static bool score_new_rows(LofEnv *env, LofAnalysis *analysis)
 {
-    while (leaders && prepare_search(env, analysis, embedded, leaders) &&
-           lof_hoods_find(env, &analysis->hoods, &analysis->search.source, &analysis->options)) {
-        leaders = lof_merge_noise(env, &analysis->places, &analysis->hoods, embedded);
-        if (leaders) {
-            lof_hoods_free(env, &analysis->hoods);
-            lof_index_free(env, &analysis->index);
-            lof_places_free(env, &analysis->places);
-        }
-    }
-    return lof_ok(env) &&
-           lof_scores_compute(env, &analysis->scores, &analysis->hoods, analysis->places.weights);
-}
+    const LofAnalysis *reference = analysis->reference;
+    const LofPoints *points = &reference->places.tree.points;
+    LofOptions options = analysis->options;
+    analysis->against = reference->scores.fitted;
 
-static bool score_new_rows(LofEnv *env, LofAnalysis *analysis, const LofColumns *embedded,
-                           int32_t *leaders)
-{
-    return leaders && prepare_search(env, analysis, embedded, leaders) &&
-           lof_hoods_prepare(env, &analysis->hoods, &analysis->search.source, &analysis->options) &&
-           lof_score_newcomers(env, &analysis->scores, &analysis->hoods,
-                               &analysis->reference->scores.fitted);
+    /* Rows that are all the same have no distances to judge a change by. */
+    if (points->count == 1 && options.duplicates != LOF_DUPLICATES_INFINITE) {
+        options.duplicates = LOF_DUPLICATES_SPREAD;
+        lof_fit_lone_point(env, &analysis->against, &options,
+                           lof_space_least_change(&reference->space, lof_point(points, 0)));
+    }
+    return lof_hoods_prepare(env, &analysis->hoods, prepare_search(analysis), &options) &&
+           lof_score_newcomers(env, &analysis->scores, &analysis->hoods, &analysis->against);
 }
 
 static bool score_rows(LofEnv *env, LofAnalysis *analysis, double *spent)
@@ -67,8 +124,9 @@ static bool score_rows(LofEnv *env, LofAnalysis *analysis, double *spent)
 
     LofColumns embedded = {{values, rows->count, reference->space.geometry.width},
                            analysis->status};
-    int32_t *leaders = lof_first_copies(env, &embedded);
-    return (is_own ? score_own_rows : score_new_rows)(env, analysis, &embedded, leaders);
+    if (!place_rows(env, analysis, &embedded.rows, lof_first_copies(env, &embedded)))
+        return false;
+    return is_own ? score_own_rows(env, analysis, &embedded.rows) : score_new_rows(env, analysis);
 }
 
 static LofAnalysis *run_pipeline(LofEnv *env, const LofRows *rows, const LofOptions *options,

@@ -52,7 +52,7 @@ LofAnalysis *lof_analyse_in_place(LofEnv *env, const LofRows *rows, const LofOpt
 
 /*
  * Scores rows as newcomers to an analysis of rows with as many columns, which stays as it is and
- * may live in another environment. Its scaling, medians, cut and probability scale apply, so it
+ * may live in another environment. Its scaling, medians and cut apply, so it
  * must be graded first if the result will be. Neighbours and copies are among its rows.
  */
 LofAnalysis *lof_analyse_against(LofEnv *env, const LofAnalysis *reference, const LofRows *rows);

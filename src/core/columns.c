@@ -158,14 +158,12 @@ double *lof_unit_weights(LofEnv *env, int32_t count)
     return weights;
 }
 
-double lof_column_half_iqr(LofEnv *env, const LofColumns *columns, int32_t column)
+void lof_weigh_constants(const LofScaling *scaling, int32_t dims)
 {
-    double *values = LOF_NEW(env, double, columns->rows.count);
-    if (!values)
-        return 0;
-    Summary summary = summarise_column(env, columns, column, summarise_quartiles, values);
-    lof_free(env, values);
-    return summary.half_spread;
+    for (int32_t j = 0; j < dims; j++) {
+        if (scaling->weights[j] == 0)
+            scaling->weights[j] = lof_saturate(1 / lof_least_change(scaling->centres[j]));
+    }
 }
 
 int32_t lof_varying_columns(LofEnv *env, const LofColumns *columns)

@@ -33,17 +33,17 @@ static LofOptions choosing_options(const LofContext *context, LofOptions options
     return options;
 }
 
-/* Whether some row equals all its neighbours, or has a k-distance that noise bears on. */
-static bool has_piles(LofEnv *env, const LofContextHoods *found, const LofColumns *embedded)
+/* Whether some row equals all its neighbours, or may but for rounding. */
+static bool has_piles(LofEnv *env, const LofContextHoods *found)
 {
-    LofNoise noise = {found->features.geometry, &found->members, .columns = embedded};
-    bool spreads = found->hoods.options.duplicates != LOF_DUPLICATES_INFINITE;
-    if (!lof_noise_begin(env, &noise))
-        return false;
+    const LofOptions *options = &found->hoods.options;
     int64_t spent = 0;
-    for (int32_t member = 0; member < found->members.count && lof_pace(env, &spent, 10); member++) {
-        if ((spreads && found->piled_levels[member] > 0) ||
-            lof_noise_are_copies(&noise, member, found->hoods.witnesses[member]))
+    for (int32_t member = 0;
+         member < found->members.count && lof_pace(env, &spent, 10 + found->members.width);
+         member++) {
+        double k_distance = found->hoods.k_distances[(size_t) member * lof_levels(options)];
+        if (k_distance <=
+            lof_noise_reach(found->features.geometry, lof_point(&found->members, member)))
             return true;
     }
     return false;
@@ -84,7 +84,7 @@ static bool score_members(LofEnv *env, const Job *job, double *scores)
     LofContextHoods found;
     if (!lof_ok(env) || !lof_context_hoods_find(env, &found, job->context, &features, job->options))
         return false;
-    if (has_piles(env, &found, &job->embedded)) {
+    if (job->options->duplicates == LOF_DUPLICATES_DISTINCT || has_piles(env, &found)) {
         lof_free_since(env, (void *) features.point_of_row);
         if (search_features(env, &job->rows, job->options, &features))
             lof_context_hoods_find(env, &found, job->context, &features, job->options);

@@ -176,30 +176,12 @@ static bool visit_members(LofEnv *env, const LofHoods *hoods, bool with_distance
     return lof_ok(env);
 }
 
-/* Under `distinct`, even the most alike of the different neighbours counts toward k. */
-static int32_t find_witness(const LofPoints *members, const LofHood *hood, LofDuplicates duplicates)
-{
-    double sign = duplicates == LOF_DUPLICATES_DISTINCT ? -1 : 1;
-    double best = -INFINITY;
-    int32_t witness = -1;
-    for (int32_t i = 0, end = (int32_t) hood->ends[0]; i < end; i++) {
-        bool is_better = (hood->distances[i] > 0) & (sign * hood->distances[i] > best);
-        if (witness >= 0 && sign * hood->distances[i] == best)
-            is_better = lof_point_precedes(members, hood->ids[i], witness);
-        best = is_better ? sign * hood->distances[i] : best;
-        witness = is_better ? hood->ids[i] : witness;
-    }
-    return witness;
-}
-
 static void settle(void *argument, int worker, const LofHood *hood)
 {
     (void) worker;
     LofContextHoods *found = argument;
     const double *gaps = found->features.gaps;
     double *k_distances = found->hoods.k_distances + (size_t) hood->query * hood->levels;
-    found->hoods.witnesses[hood->query] =
-        find_witness(&found->members, hood, found->hoods.options.duplicates);
     double farthest = 0;
     for (int32_t level = 0, i = 0; level < hood->levels; level++) {
         for (int32_t end = (int32_t) hood->ends[level]; i < end; i++)
@@ -226,7 +208,6 @@ bool lof_context_hoods_find(LofEnv *env, LofContextHoods *found, const LofAnalys
         .source = &found->source,
         .options = *options,
         .k_distances = LOF_NEW_ZEROED(env, double, (count * lof_levels(options)) + LOF_PADDING),
-        .witnesses = LOF_NEW(env, int32_t, count),
         .visit = visit_members};
     return visit_members(env, &found->hoods, true, settle, found);
 }

@@ -18,7 +18,7 @@ typedef struct LofFeatures {
 } LofFeatures;
 
 typedef struct LofContextHoods {
-    LofHoods hoods; /* it has the options, k-distances and witnesses, and can be visited */
+    LofHoods hoods; /* it has the options and k-distances, and can be visited */
     LofSource source;
     const LofAnalysis *context;
     LofFeatures features;

@@ -49,11 +49,12 @@ static bool add_value(LofEnv *env, Custom *custom, int32_t value)
     if (!lof_ok(env))
         return false;
     custom->point_of_value[value] = copy >= 0 ? copy : fresh;
-    custom->weights[custom->point_of_value[value]]++;
+    if (++custom->weights[custom->point_of_value[value]] > custom->source.largest_pile)
+        custom->source.largest_pile++;
     if (copy >= 0)
         return true;
     custom->value_of_point[fresh] = value;
-    custom->source.query_count++;
+    custom->source.point_count = ++custom->source.query_count;
     return lof_nearest_offer(env, &custom->nearest, fresh, &custom->list) &&
            lof_nearest_fill(env, &custom->nearest, fresh, &custom->list);
 }
@@ -62,7 +63,8 @@ static bool list_holds_neighborhood(const Custom *custom, int32_t point, double 
 {
     double horizon = custom->nearest.horizons[point];
     lof_hood_settle(&custom->source, custom->options, point, &custom->list, k_distances);
-    return isinf(horizon) || k_distances[lof_levels(custom->options) - 1] * LOF_TIE < horizon;
+    return isinf(horizon) ||
+           lof_largest_magnitude(k_distances, lof_levels(custom->options)) * LOF_TIE < horizon;
 }
 
 static bool measure_again(LofEnv *env, Custom *custom, int32_t point)

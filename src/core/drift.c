@@ -8,14 +8,11 @@
 
 #define MARGIN 1e-6 /* far more than rounding takes from any distance */
 
-/* A column that has weight 0 now is constant, so it brings no two points nearer. */
 static double least_stretch(const LofGeometry *then, const LofGeometry *now)
 {
     double least = DBL_MAX;
-    for (int32_t j = 0; j < now->dims; j++) {
-        if (then->weights[j] > 0 && now->weights[j] > 0)
-            least = LOF_MIN(now->weights[j] / then->weights[j], least);
-    }
+    for (int32_t j = 0; j < now->dims; j++)
+        least = LOF_MIN(now->weights[j] / then->weights[j], least);
     return least;
 }
 

@@ -36,6 +36,13 @@ double lof_careful_norm(const LofGeometry *geometry, const double *a, const doub
     return lof_saturate(largest * (squares ? sqrt(sum) : pow(sum, 1 / geometry->p)));
 }
 
+double lof_distance_of_norm(const LofGeometry *geometry, double norm)
+{
+    if (geometry->form == LOF_FORM_ARC)
+        return norm * LOF_GLOBE_RADIUS;
+    return geometry->form == LOF_FORM_HALF_SQUARE ? norm * norm / 2 : norm;
+}
+
 static void measure(const LofKernel *kernel, const LofGeometry *geometry, const double *query,
                     const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
 {

@@ -42,17 +42,6 @@ static inline const double *lof_point(const LofPoints *points, int32_t id)
     return points->values + (size_t) (points->slots ? points->slots[id] : id) * points->width;
 }
 
-/* An order of the points that does not depend on the order of the rows. */
-static inline bool lof_point_precedes(const LofPoints *points, int32_t a, int32_t b)
-{
-    const double *first = lof_point(points, a);
-    const double *second = lof_point(points, b);
-    int32_t j = 0;
-    while (j < points->width - 1 && first[j] == second[j])
-        j++;
-    return first[j] < second[j];
-}
-
 /* Searches count on different points being apart, so their distance may not underflow to 0. */
 static inline double lof_kept_apart(double distance, bool differ)
 {
@@ -61,6 +50,9 @@ static inline double lof_kept_apart(double distance, bool differ)
 
 /* The norm of a - b with no overflow or underflow on the way. It saturates at DBL_MAX. */
 double lof_careful_norm(const LofGeometry *geometry, const double *a, const double *b);
+
+/* The distance that goes with a small norm. */
+double lof_distance_of_norm(const LofGeometry *geometry, double norm);
 
 /*
  * Distances from `query` to the listed points. `distances` needs LOF_PADDING spare places. A long

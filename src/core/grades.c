@@ -71,17 +71,34 @@ static void assign_ranks(void *argument, int worker, int64_t begin, int64_t end)
     }
 }
 
+/* The place that holds the row with this rank, if ties were broken. */
+static int32_t place_of_rank(const Ranking *ranking, double rank)
+{
+    int32_t place = 0;
+    while (rows_before(ranking, place + 1) < rank)
+        place++;
+    return place;
+}
+
 static double contamination_cut(const Ranking *ranking, const LofOptions *options)
 {
     int32_t rows = rows_before(ranking, ranking->count);
-    double wanted = ceil(options->contamination * (rows - 1) / LOF_TIE);
-    int32_t last = 0;
-    while (rows_before(ranking, last + 1) < wanted)
-        last++;
+    int32_t last = place_of_rank(ranking, ceil(options->contamination * (rows - 1) / LOF_TIE));
     double lowest = ranking->scores[ranking->order[ranking->count - 1]];
     double sure_inlier = lof_method_baseline(options->method) > 0 ? 1 : lowest;
     double below_ties = nextafter(ranking->scores[ranking->order[last]] / LOF_TIE, -INFINITY);
     return LOF_MAX(below_ties, sure_inlier * LOF_TIE);
+}
+
+static LofStandard find_standard(const Ranking *ranking, const LofOptions *options)
+{
+    LofStandard standard = {lof_method_baseline(options->method), options->threshold * LOF_TIE};
+    int32_t middle = rows_before(ranking, ranking->count) / 2 + 1;
+    if (!lof_method_is_local(options->method))
+        standard.ordinary = score_at(ranking, place_of_rank(ranking, middle));
+    if (options->contamination > 0)
+        standard.cut = contamination_cut(ranking, options);
+    return standard;
 }
 
 bool lof_grades_compute(LofEnv *env, LofGrades *grades, const LofHoods *hoods,
@@ -101,18 +118,26 @@ bool lof_grades_compute(LofEnv *env, LofGrades *grades, const LofHoods *hoods,
         count_rows(env, &ranking);
     if (!lof_parallel(env, count, 5, assign_ranks, &ranking))
         return false;
-    if (reference) {
-        grades->standard = *reference;
-    } else {
-        double baseline = lof_method_baseline(options->method);
-        grades->standard.spread = lof_score_spread(env, scores->scores, weights, count, baseline);
-        grades->standard.cut = options->contamination > 0 ? contamination_cut(&ranking, options)
-                                                          : options->threshold * LOF_TIE;
-    }
+    grades->standard = reference ? *reference : find_standard(&ranking, options);
     lof_free(env, ranking.rows_before);
     lof_free(env, order);
     grades->ranks = lof_ok(env) ? ranks : NULL;
     return lof_ok(env);
+}
+
+/*
+ * The odds are the square of how far a score has come on the way from an ordinary one to the cut.
+ * No other row has a say, so one huge score cannot make the others look ordinary.
+ */
+static double outlier_probability(double score, LofStandard standard)
+{
+    double cut = standard.cut;
+    double ordinary = standard.ordinary < cut ? standard.ordinary : 0;
+    if (score <= cut && score <= ordinary * LOF_TIE)
+        return 0;
+    double to_go = cut > 0 ? (cut - ordinary) / (score - ordinary) : 0;
+    double probability = 1 / (1 + to_go * to_go);
+    return score > cut ? LOF_MAX(probability, 0.5 + DBL_EPSILON) : LOF_MIN(probability, 0.5);
 }
 
 LofDetail lof_query_detail(const LofHoods *hoods, const LofScores *scores, const LofGrades *grades,
@@ -127,9 +152,8 @@ LofDetail lof_query_detail(const LofHoods *hoods, const LofScores *scores, const
                        .neighbors = scores->neighbors[query],
                        .copies = hoods->copies[query],
                        .rank = grades->ranks[query],
-                       .probability =
-                           options->method == LOF_METHOD_LOOP
-                               ? score
-                               : lof_gaussian_probability(&grades->standard.spread, score),
+                       .probability = options->method == LOF_METHOD_LOOP
+                                          ? score
+                                          : outlier_probability(score, grades->standard),
                        .is_outlier = score > grades->standard.cut};
 }

@@ -3,13 +3,12 @@
 #define LOF_GRADES_H
 
 #include "analysis.h"
-#include "probability.h"
 #include "scores.h"
 
 /* Newcomers are held to the standard of their reference. */
 typedef struct LofStandard {
-    LofScoreSpread spread;
-    double cut;
+    double ordinary; /* the method's score for a row like its neighbours, or else the median */
+    double cut;      /* a higher score is flagged */
 } LofStandard;
 
 typedef struct LofGrades {

@@ -34,6 +34,14 @@ static bool pace(Network *network, int64_t edges)
     return lof_pace(network->env, &network->spent, edges * EDGE_COST);
 }
 
+/* In a forest whose trees are groups of copies. It shortens the path that it follows. */
+static int32_t root_of(int32_t *parents, int32_t point)
+{
+    for (; parents[point] != point; point = parents[point])
+        parents[point] = parents[parents[point]];
+    return point;
+}
+
 static void find_copies(Network *network)
 {
     const LofGraph *graph = network->graph;
@@ -46,12 +54,12 @@ static void find_copies(Network *network)
          i++) {
         if (graph->edges[i].distance > 0)
             continue;
-        int32_t a = lof_root_of(leaders, graph->edges[i].source);
-        int32_t b = lof_root_of(leaders, graph->edges[i].target);
+        int32_t a = root_of(leaders, graph->edges[i].source);
+        int32_t b = root_of(leaders, graph->edges[i].target);
         leaders[LOF_MAX(a, b)] = LOF_MIN(a, b);
     }
     for (int32_t node = 0; node < graph->node_count && pace(network, 1); node++) {
-        leaders[node] = lof_root_of(leaders, node);
+        leaders[node] = root_of(leaders, node);
         network->sizes[leaders[node]]++;
     }
 }
@@ -160,7 +168,7 @@ static bool number_points(Network *network)
         count += network->leaders[node] == node;
         most_edges = LOF_MAX(network->degrees[node], most_edges);
     }
-    network->source.query_count = count;
+    network->source.query_count = network->source.point_count = count;
     for (int32_t node = 0; node < graph->node_count && pace(network, 1 + network->degrees[node]);
          node++) {
         if (network->leaders[node] != node)
@@ -169,6 +177,7 @@ static bool number_points(Network *network)
         network->point_of_leader[node] = point;
         network->leader_of_point[point] = node;
         network->weights[point] = network->sizes[node];
+        network->source.largest_pile = LOF_MAX(network->sizes[node], network->source.largest_pile);
     }
     /* With a k that no node can reach, each k-distance is the longest edge. */
     if (graph->takes_every_edge)

@@ -1,56 +1,40 @@
 #include "hood.h"
 
-/* Of the candidates that tie with the one at `place`, the first by its coordinates. */
-LOF_INLINE int32_t choose_witness(const LofSource *source, const LofList *candidates, int32_t place)
-{
-    const double *distances = candidates->distances;
-    double distance = distances[place];
-    int32_t witness = candidates->ids[place];
-    if (!source->points)
-        return witness;
-    while (place > 0 && distances[place - 1] * LOF_TIE >= distance)
-        place--;
-    for (; place < candidates->count && distances[place] <= distance * LOF_TIE; place++) {
-        int32_t id = candidates->ids[place];
-        if (id != witness && lof_point_precedes(source->points, id, witness))
-            witness = id;
-    }
-    return witness;
-}
-
 LOF_INLINE LofExtent settle(const LofSource *source, const LofOptions *options, int32_t query,
                             const LofList *candidates, int32_t levels, double *k_distances)
 {
     const int32_t *ids = candidates->ids;
     const double *distances = candidates->distances;
     int32_t count = candidates->count;
-    LofExtent extent = {.copies = lof_own_copies(source, query), .witness = -1};
+    LofExtent extent = {.copies = lof_own_copies(source, query)};
     int32_t apart = 0; /* the first candidate at a distance */
     for (; apart < count && distances[apart] == 0; apart++)
         extent.copies += lof_weight(source->weights, ids[apart]);
 
-    bool counts_rows = options->duplicates != LOF_DUPLICATES_DISTINCT;
+    int32_t distinct = lof_distinct_levels(source, options, levels);
     int32_t piled = lof_piled_levels(source, options, extent.copies, levels);
-    int32_t reached = counts_rows ? extent.copies : 0;
+    bool spreads = options->duplicates != LOF_DUPLICATES_INFINITE && apart < count;
+    int32_t reached = extent.copies; /* rows up to `counted` */
+    int32_t counted = apart;
     int32_t end = apart;
     for (int32_t level = 0; level < levels; level++) {
         int32_t k = options->k + level;
-        if (counts_rows && source->weights) {
-            for (; reached < k && end < count; end++)
-                reached += source->weights[ids[end]];
+        int32_t last;
+        if (level < distinct || !source->weights) {
+            last = apart + LOF_CLAMP(level < distinct ? k : k - reached, 0, count - apart);
         } else {
-            end = apart + LOF_CLAMP(k - reached, 0, count - apart);
+            for (; reached < k && counted < count; counted++)
+                reached += source->weights[ids[counted]];
+            last = counted;
         }
-        k_distances[level] = end > 0 ? distances[end - 1] : 0;
-        if (level < piled && options->duplicates == LOF_DUPLICATES_SPREAD && apart < count)
+        end = LOF_MAX(last, end);
+        k_distances[level] = last > 0 ? distances[last - 1] : 0;
+        if (level < piled && level >= distinct && spreads)
             k_distances[level] = lof_pile_k_distance(source, distances[apart], k,
                                                      lof_pile_size(source, extent.copies));
-        if (level == 0 && apart < count)
-            extent.witness =
-                choose_witness(source, candidates, counts_rows ? LOF_MAX(end - 1, apart) : apart);
     }
 
-    double farthest = lof_hood_radius(k_distances, levels - 1, piled);
+    double farthest = end > 0 ? distances[end - 1] * LOF_TIE : 0;
     while (end < count && distances[end] <= farthest)
         end++;
     extent.count = end;

@@ -17,7 +17,8 @@ typedef struct LofHood {
     const int32_t *weights;  /* by id; NULL if all are 1 */
 
     int32_t levels;
-    int32_t piled_levels; /* the first levels, at which the query is in a pile of more than k */
+    int32_t piled_levels;    /* the first levels, at which the query is in a pile of more than k */
+    int32_t distinct_levels; /* the first levels, at which k counts points and not rows */
     const double *k_distances;
     double *ends; /* for each level, how many entries belong to it; padded */
     double *rows; /* and how many rows the neighbourhood holds */
@@ -47,9 +48,25 @@ static inline int32_t lof_piled_levels(const LofSource *source, const LofOptions
     return LOF_CLAMP(lof_pile_size(source, copies) - options->k, 0, levels);
 }
 
-static inline double lof_hood_radius(const double *k_distances, int32_t level, int32_t piled)
+/*
+ * Under `auto`, copies count once wherever a pile would otherwise set k-distances, if that leaves
+ * enough points to tell a dense region from a sparse one.
+ */
+static inline int32_t lof_distinct_levels(const LofSource *source, const LofOptions *options,
+                                          int32_t levels)
 {
-    return level < piled ? 0 : k_distances[level] * LOF_TIE;
+    if (options->duplicates != LOF_DUPLICATES_AUTO)
+        return options->duplicates == LOF_DUPLICATES_DISTINCT ? levels : 0;
+    if (source->largest_pile <= options->k || !lof_method_is_local(options->method))
+        return 0;
+    int32_t least_other_k = LOF_MIN(source->largest_pile, (source->point_count + 1) / 2);
+    return LOF_CLAMP(least_other_k - options->k, 0, levels);
+}
+
+/* Whether the query is in a pile that is its own neighbourhood. */
+static inline bool lof_is_own_pile(const LofHood *hood, int32_t level)
+{
+    return level < hood->piled_levels && level >= hood->distinct_levels;
 }
 
 /* Of a pile of `size` rows that is spread over the gap to the nearest different row. */
@@ -59,11 +76,9 @@ static inline double lof_pile_k_distance(const LofSource *source, double gap, in
     return gap * pow(k / size, 1.0 / source->pile_dimensions);
 }
 
-/* Two whole words, which are returned in registers. */
 typedef struct LofExtent {
-    int32_t count;   /* leading candidates that are neighbours at some level */
-    int32_t copies;  /* as in LofHood */
-    int64_t witness; /* the point that sets the first k-distance, or bounds a pile; else -1 */
+    int32_t count;  /* leading candidates that are neighbours at some level */
+    int32_t copies; /* as in LofHood */
 } LofExtent;
 
 /* Finds a query's k-distances from its sorted candidates, under the duplicates policy. */
@@ -82,13 +97,18 @@ LOF_INLINE void lof_hood_describe(const LofSource *source, const LofOptions *opt
     hood->own_copies = lof_own_copies(source, hood->query);
     hood->weights = source->weights;
     hood->piled_levels = lof_piled_levels(source, options, hood->copies, hood->levels);
+    hood->distinct_levels = lof_distinct_levels(source, options, hood->levels);
 
     int32_t end = 0;
     int32_t rows = hood->own_copies;
     for (int32_t level = 0; level < hood->levels; level++) {
+        if (level == hood->distinct_levels) { /* here neighbourhoods can shrink */
+            end = 0;
+            rows = hood->own_copies;
+        }
         int32_t begin = end;
-        double farthest = lof_hood_radius(hood->k_distances, level, hood->piled_levels);
-        if (level == hood->levels - 1)
+        double farthest = lof_is_own_pile(hood, level) ? 0 : hood->k_distances[level] * LOF_TIE;
+        if (hood->levels == 1)
             end = hood->count;
         while (end < hood->count && hood->distances[end] <= farthest)
             end++;

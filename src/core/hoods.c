@@ -66,7 +66,6 @@ static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
     LofExtent extent = lof_hood_settle(hoods->source, &hoods->options, query, candidates,
                                        hoods->k_distances + (size_t) query * levels);
     hoods->copies[query] = extent.copies;
-    hoods->witnesses[query] = (int32_t) extent.witness;
     if (keeper->visit && lof_prepare_desk(keeper->visit, worker)) {
         LofList entries = {candidates->ids, candidates->distances, .count = extent.count};
         lof_present(keeper->visit, worker, query, entries, levels, keeper->visit->visitor);
@@ -94,8 +93,7 @@ bool lof_hoods_prepare(LofEnv *env, LofHoods *hoods, LofSource *source, const Lo
     *hoods = (LofHoods){.source = source,
                         .options = *options,
                         .k_distances = LOF_NEW(env, double, values + LOF_PADDING),
-                        .copies = LOF_NEW(env, int32_t, count),
-                        .witnesses = LOF_NEW(env, int32_t, count)};
+                        .copies = LOF_NEW(env, int32_t, count)};
     if (lof_ok(env))
         memset(hoods->k_distances + values, 0, LOF_PADDING * sizeof(double));
     return lof_ok(env);
@@ -151,6 +149,5 @@ void lof_hoods_free(LofEnv *env, LofHoods *hoods)
     }
     lof_free(env, hoods->k_distances);
     lof_free(env, hoods->copies);
-    lof_free(env, hoods->witnesses);
     lof_free(env, hoods->stored);
 }

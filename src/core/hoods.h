@@ -15,7 +15,6 @@ typedef struct LofHoods {
     LofOptions options;
     double *k_distances; /* for each query and level; padded */
     int32_t *copies;
-    int32_t *witnesses;
 
     struct LofStoredHood **stored; /* NULL for those to search again, or itself for all */
     struct LofHoodChunk *chunks;

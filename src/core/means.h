@@ -69,6 +69,8 @@ LOF_INLINE void lof_mean_distances(const LofHood *hood, bool squares, double *me
     double unit = 0;
     for (int32_t level = 0, i = 0; level < hood->levels; level++) {
         int32_t end = (int32_t) hood->ends[level];
+        if (end < i)
+            sum = unit = i = 0;
         double farthest = lof_largest_magnitude(hood->distances + i, end - i);
         if (farthest > unit) {
             sum *= squares ? (unit / farthest) * (unit / farthest) : unit / farthest;

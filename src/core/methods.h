@@ -10,10 +10,8 @@
 
 #define LOF_LOOP_LAMBDA 3
 
-static inline bool lof_method_is_local(LofMethod method)
-{
-    return method != LOF_METHOD_KNN && method != LOF_METHOD_KNN_WEIGHT;
-}
+/* So that scores can be summed, squared and cast to `real`. */
+#define LOF_MAX_RATIO 1e30
 
 /* The score of a row like its neighbours, from which oddness is counted. */
 static inline double lof_method_baseline(LofMethod method)
@@ -25,7 +23,8 @@ static inline double lof_method_baseline(LofMethod method)
 LOF_INLINE void lof_hood_sizes(const LofEnv *env, const LofOptions *options, const LofHood *hood,
                                const double *k_distances, double *sizes)
 {
-    /* In a pile, every neighbour is one k-distance away. */
+    /* In a pile that is spread, every neighbour is one k-distance away. */
+    int32_t first = hood->distinct_levels;
     int32_t from_k_distance = hood->piled_levels;
     switch (options->method) {
     case LOF_METHOD_LOF:
@@ -36,13 +35,14 @@ LOF_INLINE void lof_hood_sizes(const LofEnv *env, const LofOptions *options, con
         lof_mean_distances(hood, options->method == LOF_METHOD_LOOP, sizes);
         break;
     case LOF_METHOD_KNN:
+        first = 0;
         from_k_distance = hood->levels;
         break;
     case LOF_METHOD_KNN_WEIGHT:
         lof_sums_of_nearest(hood, options->k, sizes);
         break;
     }
-    for (int32_t level = 0; level < from_k_distance; level++) {
+    for (int32_t level = first; level < from_k_distance; level++) {
         int32_t terms = options->method == LOF_METHOD_KNN_WEIGHT ? options->k + level : 1;
         sizes[level] = lof_saturate(terms * hood->k_distances[level]);
     }
@@ -74,7 +74,7 @@ LOF_INLINE void lof_hood_ratios(const LofEnv *env, const LofOptions *options, co
         double mean = ratios[level];
         double ratio = is_loop ? own_models[level] / mean : mean / own_models[level];
         bool is_infinite = allows_infinity && mean == (is_loop ? 0 : INFINITY);
-        double ceiling = is_infinite ? INFINITY : DBL_MAX;
+        double ceiling = is_infinite ? INFINITY : LOF_MAX_RATIO;
         ratios[level] = isnan(ratio) || level < hood->piled_levels ? 1 : LOF_MIN(ratio, ceiling);
     }
 }

@@ -21,7 +21,7 @@ static void transfer_options(LofCodec *codec, LofOptions *options)
     INT(options->metric, "metric", 0, LOF_HAVERSINE);
     INT(options->scale, "scale", 0, options->metric == LOF_HAVERSINE ? 0 : LOF_SCALE_ROBUST);
     INT(options->missing, "missing", 0, LOF_MISSING_ERROR);
-    INT(options->duplicates, "duplicates", 0, LOF_DUPLICATES_INFINITE);
+    INT(options->duplicates, "duplicates", 0, LOF_DUPLICATES_AUTO);
     INT(options->method, "method", 0, LOF_METHOD_KNN_WEIGHT);
     DOUBLE(options->p, "p", RANGE(1, INFINITY));
     DOUBLE(options->threshold, "threshold", FINITE);
@@ -79,11 +79,13 @@ static void transfer_space(LofCodec *codec, const LofModel *head, LofSpace *spac
     DOUBLES(whitening->matrix, "whitening", FINITE, dims, whitening->rank, NULL);
 }
 
-static void transfer_spread(LofCodec *codec, const LofModel *head, LofStandard *standard)
+/* Release 0.1.0 wrote the mean and deviation of the scores here. A mean serves as ordinary. */
+static void transfer_standard(LofCodec *codec, const LofModel *head, LofStandard *standard)
 {
-    standard->spread.baseline = lof_method_baseline(head->options.method);
-    DOUBLE(standard->spread.mean, "mean score", MAGNITUDE);
-    DOUBLE(standard->spread.deviation, "score deviation", MAGNITUDE);
+    DOUBLE(standard->ordinary, "ordinary score", MAGNITUDE);
+    lof_codec_double(codec, "score deviation", 0, MAGNITUDE);
+    if (lof_method_is_local(head->options.method))
+        standard->ordinary = lof_method_baseline(head->options.method);
 }
 
 static void transfer_points(LofCodec *codec, LofModelParts *parts)
@@ -114,7 +116,7 @@ bool lof_model_transfer(LofCodec *codec, LofModelParts *parts)
     transfer_fields(codec, head);
     parts->standard.cut = head->cut;
     if (head->points > 0) {
-        transfer_spread(codec, head, &parts->standard);
+        transfer_standard(codec, head, &parts->standard);
         transfer_space(codec, head, &parts->space);
         transfer_points(codec, parts);
     }

@@ -24,7 +24,7 @@ static const double *embed(LofCodec *codec, LofAnalysis *analysis)
 {
     LofEnv *env = codec->env;
     LofSpace *space = &analysis->space;
-    space->geometry = lof_space_geometry(env, space, analysis->rows.dims, &analysis->options);
+    lof_space_complete(env, space, analysis->rows.dims, &analysis->options);
     analysis->status = lof_classify_rows(env, &analysis->rows, &analysis->options);
     if (!lof_ok(env))
         return NULL;
@@ -62,6 +62,7 @@ static void renumber_weights(LofCodec *codec, LofAnalysis *analysis, const doubl
         places->weights[point] = (int32_t) weight;
         are_whole &= places->weights[point] == weight;
         rows += places->weights[point];
+        places->largest_pile = LOF_MAX(places->weights[point], places->largest_pile);
     }
     lof_codec_require(codec, "copies", are_whole && rows == analysis->counts.usable);
     lof_free(env, (double *) stored);

@@ -41,7 +41,7 @@ size_t lof_model_forecast(LofEnv *env, const LofRows *rows, const LofOptions *op
                                     .points = rows->count,
                                     .dims = rows->dims,
                                     .fields = fields},
-                           .space.whitening.rank = LOF_MIN(rows->dims, rows->count)};
+                           .space.whitening.rank = rows->dims};
     if (measure(env, parts) > limit)
         count_points(env, rows, &parts);
     return measure(env, parts);

@@ -45,7 +45,6 @@ static void settle_entries(LofMoment *moment, int32_t place, const LofList *entr
     double *k_distances = k_distances_of(moment, place);
     LofExtent extent =
         lof_hood_settle(&moment->source, &moment->tracker->options, place, entries, k_distances);
-    room->witness = (int32_t) extent.witness;
     hood->query = place;
     hood->copies = extent.copies;
     hood->count = extent.count;
@@ -67,7 +66,7 @@ static bool settle_from_list(LofMoment *moment, int32_t place, bool with_ties, L
         return false;
     settle_entries(moment, place, &entries, room);
     return is_complete || !with_ties ||
-           room->hood.k_distances[lof_levels(options) - 1] * LOF_TIE < bound;
+           lof_largest_magnitude(room->hood.k_distances, lof_levels(options)) * LOF_TIE < bound;
 }
 
 static bool settle_by_search(LofMoment *moment, int32_t place, LofHoodRoom *room)
@@ -136,11 +135,14 @@ static void list_places(LofMoment *moment)
 {
     const LofTracker *tracker = moment->tracker;
     int32_t count = 0;
+    int32_t largest_pile = 0;
     for (int32_t i = 0; i < tracker->id_count; i++) {
         moment->places[count] = tracker->ids[i];
         count += moment->weights[tracker->ids[i]] > 0;
+        largest_pile = LOF_MAX(moment->weights[tracker->ids[i]], largest_pile);
     }
-    moment->place_count = count;
+    moment->place_count = moment->source.point_count = count;
+    moment->source.largest_pile = largest_pile;
     bool has_copies = count < tracker->id_count || count < tracker->usable_rows;
     moment->source.weights = has_copies ? moment->weights : NULL;
     moment->source.pile_dimensions = lof_pile_dimensions(moment->space.varying, count);
@@ -160,64 +162,33 @@ static bool merge_equal_points(LofMoment *moment)
     return firsts != NULL;
 }
 
-/* The places that are near enough to another to be its copy. Clean data has none. */
-static int32_t find_suspects(const LofMoment *moment, double reach, int32_t *suspects)
+/* Clean data has no place that is near enough to another to be its copy, and needs no search. */
+static bool noise_matters(LofMoment *moment)
 {
     const LofNearest *nearest = &moment->tracker->nearest;
-    int32_t count = 0;
+    bool always = lof_noise_always_matters(&moment->tracker->options, moment->source.largest_pile);
     for (int32_t i = 0; i < moment->place_count; i++) {
         int32_t place = moment->places[i];
         LofList listed = lof_nearest_list(nearest, place);
         double gap = listed.count > 0 ? listed.distances[0] : nearest->horizons[place];
-        suspects[count] = place;
-        count += lof_drift_floor(&moment->drift, lof_saturate(gap)) <= reach;
-    }
-    return count;
-}
-
-static bool noise_sets_a_k_distance(LofMoment *moment, LofNoise *noise, const int32_t *suspects,
-                                    int32_t count)
-{
-    for (int32_t i = 0; i < count && settle_in_room(moment, suspects[i], true, &moment->spare);
-         i++) {
-        if (lof_noise_are_copies(noise, suspects[i], moment->spare.witness))
-            return lof_ok(moment->env);
+        double reach = lof_noise_reach(&moment->space.geometry, lof_point(&moment->points, place));
+        if (lof_drift_floor(&moment->drift, lof_saturate(gap)) > reach)
+            continue;
+        if (always || !lof_moment_settle(moment, place) || *k_distances_of(moment, place) <= reach)
+            return true;
     }
     return false;
 }
 
-static bool merge_suspects(LofMoment *moment, LofNoise *noise, const int32_t *suspects,
-                           int32_t count)
-{
-    if (!lof_noise_begin_merge(noise))
-        return false;
-    for (int32_t i = 0; i < count; i++) {
-        const LofHood *hood = lof_moment_hood(moment, suspects[i], &moment->spare);
-        if (!hood)
-            return false;
-        lof_noise_join(noise, suspects[i], moment->spare.witness);
-        lof_noise_join_neighbors(noise, 0, hood);
-    }
-    for (int32_t i = 0; i < count; i++)
-        merge(moment, suspects[i], lof_noise_leader(noise, suspects[i]));
-    list_places(moment);
-    return true;
-}
-
-/* As lof_merge_noise(), among the suspects alone. */
 static bool merge_noise(LofMoment *moment)
 {
-    LofEnv *env = moment->env;
-    LofNoise noise = {&moment->space.geometry, &moment->points, .columns = &moment->embedded};
-    int32_t *suspects = LOF_NEW(env, int32_t, moment->place_count);
-    if (!lof_noise_begin(env, &noise))
-        return false;
-    double reach = lof_noise_reach(&noise);
-    int32_t count = find_suspects(moment, reach, suspects);
-    while (noise_sets_a_k_distance(moment, &noise, suspects, count) &&
-           merge_suspects(moment, &noise, suspects, count))
-        count = find_suspects(moment, reach, suspects);
-    return lof_ok(env);
+    const int32_t *leaders = lof_noise_leaders(
+        moment->env, &moment->space.geometry, &moment->points, moment->places, moment->place_count);
+    for (int32_t i = 0; leaders && i < moment->place_count; i++)
+        merge(moment, moment->places[i], leaders[i]);
+    if (leaders)
+        list_places(moment);
+    return lof_ok(moment->env);
 }
 
 bool lof_moment_begin(LofEnv *env, LofMoment *moment, LofTracker *tracker, const LofRows *window,
@@ -239,7 +210,7 @@ bool lof_moment_begin(LofEnv *env, LofMoment *moment, LofTracker *tracker, const
     int32_t width = moment->space.geometry.width;
     moment->embedded = (LofColumns){{values, window->count, width}, status};
     moment->points = (LofPoints){values, tracker->latest_row, ids, width};
-    moment->source = (LofSource){.queries_are_points = true, .points = &moment->points};
+    moment->source = (LofSource){.queries_are_points = true};
     memcpy(moment->weights, tracker->weights, ids * sizeof *moment->weights);
 
     bool is_copy = values != window->values;
@@ -250,5 +221,5 @@ bool lof_moment_begin(LofEnv *env, LofMoment *moment, LofTracker *tracker, const
     if (is_copy && !merge_equal_points(moment))
         return false;
     list_places(moment);
-    return merge_noise(moment);
+    return noise_matters(moment) ? merge_noise(moment) : lof_ok(env);
 }

@@ -14,7 +14,6 @@
 typedef struct LofHoodRoom {
     LofList entries;
     LofHood hood;
-    int32_t witness;
 } LofHoodRoom;
 
 /* Points have the tracker's ids. */

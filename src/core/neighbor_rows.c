@@ -63,7 +63,7 @@ static void list_rows(void *context, int worker, const LofHood *hood)
     if (!lof_list_reserve(state->env, &state->found, (int64_t) hood->rows[level]))
         return;
     /* A pile's rows are one k-distance apart. */
-    double least = level < hood->piled_levels ? hood->k_distances[level] : 0;
+    double least = lof_is_own_pile(hood, level) ? hood->k_distances[level] : 0;
     if (hood->own_copies > 0)
         add_rows(state, hood->query, least);
     for (int32_t i = 0; i < hood->ends[level]; i++)
@@ -102,7 +102,7 @@ bool lof_row_neighbors(LofEnv *env, LofAnalysis *analysis, int32_t row,
     const LofAnalysis *reference = analysis->reference;
     size_t levels = lof_levels(&analysis->options);
     const double *k_distances =
-        reference->scores.fitted.k_distances + lof_best_level(&analysis->scores, point);
+        analysis->against.k_distances + lof_best_level(&analysis->scores, point);
     for (int32_t i = 0; i < found->count; i++) {
         double k_distance = k_distances[reference->places.point_of_row[found->ids[i]] * levels];
         state->neighbors[i] = (LofNeighbor){found->ids[i], found->distances[i],

@@ -1,214 +1,161 @@
 #include "noise.h"
 
-#include "analysis.h"
-#include "globe.h"
 #include "numbers.h"
+#include "order.h"
 #include "parallel.h"
-#include "visit.h"
 
-#define SPREAD_NOISE 1e-10 /* of a column's interquartile range */
-#define VALUE_NOISE 1e-15
+/* Values this close, for their size, always differ by rounding: a few units in the last place. */
+#define LAST_PLACES 1e-15
 
-static bool exceeds(double a, double b, double tolerance)
+/*
+ * Sums and differences lose more. That is allowed for only where it is also negligible beside the
+ * column's spread, and the bounds on it hold whatever sentinels do to that spread.
+ */
+#define MOST_RELATIVE 1e-13
+#define MOST_ABSOLUTE 1e-11
+#define SHARE_OF_SPREAD 1e-10
+
+static double most_noise(double value)
 {
-    double gap = fabs(a - b);
-    return gap > tolerance && gap > VALUE_NOISE * LOF_MAX(fabs(a), fabs(b));
+    return MOST_ABSOLUTE + MOST_RELATIVE * fabs(value);
 }
 
-static bool within_tolerances(const LofNoise *noise, const double *a, const double *b)
+double lof_noise_reach(const LofGeometry *geometry, const double *point)
 {
-    int32_t dims = noise->geometry->dims;
-    int32_t j = 0;
-    while (j < dims && !exceeds(a[j], b[j], noise->tolerances[j]))
-        j++;
-    return j == dims;
+    double norm = geometry->slack;
+    for (int32_t j = 0; j < geometry->dims; j++)
+        norm += most_noise(point[j]) * geometry->weights[j];
+    return lof_distance_of_norm(geometry, 2 * norm);
 }
 
-static void finalise_tolerance(LofNoise *noise, int32_t column)
+/* One column, highest value first. */
+typedef struct Column {
+    double *values;
+    int32_t *order;
+    int32_t count;
+    double negligible;
+} Column;
+
+static double value_at(const Column *column, int32_t place)
 {
-    if (!noise->is_final[column])
-        noise->tolerances[column] =
-            2 * SPREAD_NOISE * lof_column_half_iqr(noise->env, noise->columns, column);
-    noise->is_final[column] = true;
+    return column->values[column->order[place]];
 }
 
-bool lof_noise_are_copies(LofNoise *noise, int32_t point, int32_t other)
+static bool is_new_value(const Column *column, int32_t place)
 {
-    if (other < 0)
-        return false;
-    const double *a = lof_point(noise->points, point);
-    const double *b = lof_point(noise->points, other);
-    if (!within_tolerances(noise, a, b))
-        return false;
-    for (int32_t j = 0; j < noise->geometry->dims; j++) {
-        if (exceeds(a[j], b[j], 0))
-            finalise_tolerance(noise, j);
-        if (exceeds(a[j], b[j], noise->tolerances[j]))
-            return false;
+    return place == 0 || value_at(column, place) != value_at(column, place - 1);
+}
+
+/* The spread is the interquartile range of the different values, so a sentinel counts once. */
+static double negligible_gap(LofEnv *env, const Column *column)
+{
+    double *different = LOF_NEW(env, double, column->count);
+    int32_t count = 0;
+    int64_t spent = 0;
+    for (int32_t i = 0; different && i < column->count && lof_pace(env, &spent, 5); i++) {
+        different[count] = value_at(column, i);
+        count += is_new_value(column, i);
     }
-    return true;
+    if (!lof_ok(env))
+        return 0;
+    int32_t quarter = (count - 1) / 4;
+    double half_spread = different[quarter] / 2 - different[count - 1 - quarter] / 2;
+    lof_free(env, different);
+    return 2 * SHARE_OF_SPREAD * half_spread;
 }
 
-int32_t lof_noise_leader(LofNoise *noise, int32_t point)
+static bool differ_by_rounding(const Column *column, int32_t first, int32_t last)
 {
-    return lof_root_of(noise->parents, point);
+    double high = value_at(column, first);
+    double low = value_at(column, last);
+    double size = LOF_MAX(fabs(high), fabs(low));
+    return high - low <= LOF_MAX(LAST_PLACES * size, LOF_MIN(most_noise(size), column->negligible));
+}
+
+/* Points that are alike in the columns so far. */
+typedef struct Groups {
+    int32_t count;
+    int32_t *of_point;
+    int32_t *last_value; /* by old group: the value at which it was last met */
+    int32_t *last_group; /* and the new group that it had there */
+} Groups;
+
+static void assign(Groups *groups, int32_t point, int32_t value)
+{
+    int32_t old = groups->of_point[point];
+    if (groups->last_value[old] != value) {
+        groups->last_value[old] = value;
+        groups->last_group[old] = groups->count++;
+    }
+    groups->of_point[point] = groups->last_group[old];
+}
+
+/* A run of close values is one value, unless its ends are apart: then the data is just dense. */
+static void split_groups(LofEnv *env, Groups *groups, const Column *column)
+{
+    memset(groups->last_value, -1, groups->count * sizeof *groups->last_value);
+    groups->count = 0;
+    int64_t spent = 0;
+    for (int32_t begin = 0, end = 1; begin < column->count && lof_ok(env); begin = end++) {
+        while (end < column->count && differ_by_rounding(column, end - 1, end) &&
+               lof_pace(env, &spent, 5))
+            end++;
+        bool is_one_value = differ_by_rounding(column, begin, end - 1);
+        for (int32_t i = begin, value = begin; i < end && lof_pace(env, &spent, 20); i++) {
+            value = !is_one_value && is_new_value(column, i) ? i : value;
+            assign(groups, column->order[i], value);
+        }
+    }
+}
+
+static bool precedes(const LofPoints *points, int32_t a, int32_t b)
+{
+    const double *first = lof_point(points, a);
+    const double *second = lof_point(points, b);
+    int32_t j = 0;
+    while (j < points->width - 1 && first[j] == second[j])
+        j++;
+    return first[j] < second[j];
 }
 
 /* The lowest point leads its group, whatever the order of the rows. */
-static void join(LofNoise *noise, int32_t a, int32_t b)
+static void choose_leaders(LofEnv *env, const Groups *groups, const LofPoints *points,
+                           const int32_t *ids, int32_t count)
 {
-    const LofPoints *points = noise->points;
-    pthread_mutex_lock(&noise->lock);
-    a = lof_noise_leader(noise, a);
-    b = lof_noise_leader(noise, b);
-    noise->parents[a] = noise->parents[b] = lof_point_precedes(points, a, b) ? a : b;
-    pthread_mutex_unlock(&noise->lock);
-}
-
-void lof_noise_join(LofNoise *noise, int32_t a, int32_t b)
-{
-    const LofPoints *points = noise->points;
-    if (b >= 0 && within_tolerances(noise, lof_point(points, a), lof_point(points, b)))
-        join(noise, a, b);
-}
-
-void lof_noise_join_neighbors(void *context, int worker, const LofHood *hood)
-{
-    (void) worker;
-    for (int32_t i = 0; i < hood->count; i++)
-        lof_noise_join(context, hood->query, hood->ids[i]);
-}
-
-static const double *find_box(LofEnv *env, const LofColumns *columns, int32_t dims)
-{
-    const LofRows *rows = &columns->rows;
-    double *box = LOF_NEW(env, double, 2 * (size_t) dims);
-    for (int32_t j = 0; box && j < dims; j++) {
-        box[j] = INFINITY;
-        box[dims + j] = -INFINITY;
-    }
+    int32_t *lowest = groups->last_value;
+    memset(lowest, -1, groups->count * sizeof *lowest);
     int64_t spent = 0;
-    for (int32_t row = 0; box && row < rows->count && lof_pace(env, &spent, dims); row++) {
-        const double *point = rows->values + (size_t) row * rows->dims;
-        if (columns->status[row] != LOF_ROW_MISSING)
-            lof_enclose(box, point, point, dims);
+    for (int32_t i = 0; i < count && lof_pace(env, &spent, 10 + points->width); i++) {
+        int32_t id = ids ? ids[i] : i;
+        int32_t *leader = &lowest[groups->of_point[i]];
+        *leader = *leader < 0 || precedes(points, id, *leader) ? id : *leader;
     }
-    return box;
+    for (int32_t i = 0; i < count && lof_pace(env, &spent, 5); i++)
+        groups->of_point[i] = lowest[groups->of_point[i]];
 }
 
-bool lof_noise_begin(LofEnv *env, LofNoise *noise)
+int32_t *lof_noise_leaders(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
+                           const int32_t *ids, int32_t count)
 {
-    int32_t dims = noise->geometry->dims;
-    noise->env = env;
-    noise->tolerances = LOF_NEW(env, double, dims);
-    noise->is_final = LOF_NEW_ZEROED(env, bool, dims);
-    if (!noise->box)
-        noise->box = find_box(env, noise->columns, dims);
+    Groups groups = {.count = 1, .of_point = LOF_NEW_ZEROED(env, int32_t, count)};
+    groups.last_value = LOF_NEW(env, int32_t, count);
+    groups.last_group = LOF_NEW(env, int32_t, count);
+    Column column = {LOF_NEW(env, double, count), .count = count};
+    int64_t spent = 0;
+    for (int32_t j = 0; j < geometry->dims && groups.count < count && lof_checkpoint(env); j++) {
+        for (int32_t i = 0; i < count && lof_pace(env, &spent, 5); i++)
+            column.values[i] = lof_point(points, ids ? ids[i] : i)[j] + 0.0;
+        column.order = lof_ok(env) ? lof_order_descending(env, column.values, count) : NULL;
+        column.negligible = negligible_gap(env, &column);
+        if (lof_ok(env))
+            split_groups(env, &groups, &column);
+        lof_free(env, column.order);
+    }
     if (!lof_ok(env))
-        return false;
-    for (int32_t j = 0; j < dims; j++)
-        noise->tolerances[j] = 2 * SPREAD_NOISE * (noise->box[dims + j] / 2 - noise->box[j] / 2);
-    pthread_mutex_init(&noise->lock, NULL);
-    return true;
-}
-
-double lof_noise_reach(const LofNoise *noise)
-{
-    const LofGeometry *geometry = noise->geometry;
-    int32_t dims = geometry->dims;
-    double *gaps = LOF_NEW_ZEROED(noise->env, double, 2 * (size_t) dims);
-    if (!gaps)
-        return 0;
-    for (int32_t j = 0; j < dims; j++) {
-        double largest = LOF_MAX(-noise->box[j], noise->box[dims + j]);
-        gaps[j] = LOF_MAX(noise->tolerances[j], VALUE_NOISE * largest);
-    }
-    double norm = 2 * (lof_careful_norm(geometry, gaps, gaps + dims) + geometry->slack);
-    lof_free(noise->env, gaps);
-    if (geometry->form == LOF_FORM_ARC)
-        return norm * LOF_GLOBE_RADIUS;
-    return geometry->form == LOF_FORM_HALF_SQUARE ? norm * norm / 2 : norm;
-}
-
-bool lof_noise_begin_merge(LofNoise *noise)
-{
-    for (int32_t j = 0; j < noise->geometry->dims && lof_checkpoint(noise->env); j++)
-        finalise_tolerance(noise, j);
-    noise->parents = LOF_NEW(noise->env, int32_t, noise->points->count);
-    for (int32_t point = 0; noise->parents && point < noise->points->count; point++)
-        noise->parents[point] = point;
-    return lof_ok(noise->env);
-}
-
-typedef struct Screening {
-    const LofNoise *noise;
-    const LofHoods *hoods;
-    double reach; /* a point with a greater k-distance is no suspect */
-    _Atomic bool has_suspect;
-} Screening;
-
-static void screen_points(void *argument, int worker, int64_t begin, int64_t end)
-{
-    (void) worker;
-    Screening *job = argument;
-    const LofPoints *points = job->noise->points;
-    const double *k_distances = job->hoods->k_distances;
-    size_t levels = lof_levels(&job->hoods->options);
-    for (int32_t point = (int32_t) begin; point < end && !job->has_suspect; point++) {
-        int32_t witness = job->hoods->witnesses[point];
-        if (k_distances[point * levels] <= job->reach && witness >= 0 &&
-            within_tolerances(job->noise, lof_point(points, point), lof_point(points, witness)))
-            job->has_suspect = true;
-    }
-}
-
-/* Clean data is cleared by the loose tolerances alone, which threads can share. */
-static bool noise_sets_a_k_distance(LofNoise *noise, const LofHoods *hoods)
-{
-    /* Under `distinct`, the witness is the nearest point, however far the k-th is. */
-    bool is_distinct = hoods->options.duplicates == LOF_DUPLICATES_DISTINCT;
-    Screening screening = {noise, hoods, is_distinct ? INFINITY : lof_noise_reach(noise), false};
-    if (!lof_parallel(noise->env, noise->points->count, 2, screen_points, &screening) ||
-        !screening.has_suspect)
-        return false;
-    int64_t spent = 0;
-    for (int32_t point = 0; point < noise->points->count && lof_pace(noise->env, &spent, 5);
-         point++) {
-        if (lof_noise_are_copies(noise, point, hoods->witnesses[point]))
-            return lof_ok(noise->env);
-    }
-    return false;
-}
-
-static int32_t *merged_leaders(LofNoise *noise, const LofPlaces *places, const LofHoods *hoods)
-{
-    LofEnv *env = noise->env;
-    int32_t row_count = noise->columns->rows.count;
-    int32_t *leaders = LOF_NEW(env, int32_t, row_count);
-    if (!lof_noise_begin_merge(noise))
         return NULL;
-
-    int64_t spent = 0;
-    for (int32_t point = 0; point < noise->points->count && lof_pace(env, &spent, 20); point++)
-        lof_noise_join(noise, point, hoods->witnesses[point]);
-    lof_hoods_visit(env, hoods, false, lof_noise_join_neighbors, noise);
-    for (int32_t row = 0; row < row_count && lof_pace(env, &spent, 10); row++) {
-        int32_t point = places->point_of_row[row];
-        leaders[row] = point < 0 ? -1 : places->tree.rows[lof_noise_leader(noise, point)];
-    }
-    lof_free(env, noise->parents);
-    return lof_ok(env) ? leaders : NULL;
-}
-
-int32_t *lof_merge_noise(LofEnv *env, const LofPlaces *places, const LofHoods *hoods,
-                         const LofColumns *columns)
-{
-    const LofTree *tree = &places->tree;
-    LofNoise noise = {tree->geometry, &tree->points, columns, .box = lof_tree_box(tree, 0)};
-    int32_t *leaders = NULL;
-    if (lof_noise_begin(env, &noise) && noise_sets_a_k_distance(&noise, hoods))
-        leaders = merged_leaders(&noise, places, hoods);
-    lof_free(env, noise.tolerances);
-    lof_free(env, noise.is_final);
-    return leaders;
+    bool has_copies = groups.count < count;
+    if (has_copies)
+        choose_leaders(env, &groups, points, ids, count);
+    lof_free_since(env, has_copies ? groups.last_value : groups.of_point);
+    return has_copies && lof_ok(env) ? groups.of_point : NULL;
 }

@@ -1,51 +1,27 @@
-/* Points that differ by rounding noise alone, and so are copies. */
+/*
+ * Points that differ by rounding alone, and so are copies. Which ones do depends on nothing but the
+ * set of points. Finding them takes a sort, so it is done only where they could sway a score.
+ */
 #ifndef LOF_NOISE_H
 #define LOF_NOISE_H
 
-#include "columns.h"
-#include "hoods.h"
-#include "places.h"
+#include "geometry.h"
+#include "options.h"
+
+/* Whether copies count as such, however far from them their k-th neighbour is. */
+static inline bool lof_noise_always_matters(const LofOptions *options, int32_t largest_pile)
+{
+    return options->duplicates == LOF_DUPLICATES_DISTINCT || largest_pile > options->k;
+}
+
+/* No copy of a point is farther from it than this. A k-distance within it may be mere rounding. */
+double lof_noise_reach(const LofGeometry *geometry, const double *point);
 
 /*
- * If noise sets some k-distance, returns leaders for lof_places_build() that merge all such copies
- * among neighbours. Otherwise, or on failure, NULL. `columns` are the rows that `places` came from.
+ * Takes `count` different points, which `ids` lists unless it is NULL. Returns a new array with the
+ * id of the point that stands for each, or NULL if each stands for itself, or on failure.
  */
-int32_t *lof_merge_noise(LofEnv *env, const LofPlaces *places, const LofHoods *hoods,
-                         const LofColumns *columns);
-
-/* The steps of that, for points that are kept in another way. */
-typedef struct LofNoise {
-    const LofGeometry *geometry;
-    const LofPoints *points;
-    const LofColumns *columns;
-    const double *box; /* lowest coordinates, then highest; NULL to have it found */
-
-    LofEnv *env;
-
-    /* A tolerance starts from the column's whole range. Quartiles are found only if it matters. */
-    double *tolerances;
-    bool *is_final;
-
-    int32_t *parents; /* a forest, in which each tree is one group of copies */
-    pthread_mutex_t lock;
-} LofNoise;
-
-/* Completes a LofNoise that has its first four fields, and is otherwise zero. */
-bool lof_noise_begin(LofEnv *env, LofNoise *noise);
-
-/* A distance that no two copies exceed. */
-double lof_noise_reach(const LofNoise *noise);
-
-/* Whether two points differ by noise alone. `other` may be -1, for none. */
-bool lof_noise_are_copies(LofNoise *noise, int32_t point, int32_t other);
-
-/* Puts each point in a group of its own, for the next three functions. */
-bool lof_noise_begin_merge(LofNoise *noise);
-
-/* These join those that are copies. `b` may be -1. The second is a LofHoodVisitor. */
-void lof_noise_join(LofNoise *noise, int32_t a, int32_t b);
-void lof_noise_join_neighbors(void *context, int worker, const LofHood *hood);
-
-int32_t lof_noise_leader(LofNoise *noise, int32_t point);
+int32_t *lof_noise_leaders(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
+                           const int32_t *ids, int32_t count);
 
 #endif

@@ -65,6 +65,12 @@ static inline void lof_add_multiple(double *restrict sum, const double *restrict
         sum[j] += factor * vector[j];
 }
 
+static inline void lof_multiply(double *vector, double factor, int32_t count)
+{
+    for (int32_t j = 0; j < count; j++)
+        vector[j] *= factor;
+}
+
 static inline double lof_dot(const double *a, const double *b, int32_t count)
 {
     double sum = 0;

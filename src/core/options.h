@@ -2,6 +2,7 @@
 #ifndef LOF_OPTIONS_H
 #define LOF_OPTIONS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define LOF_MAX_ROWS 2000000000
@@ -38,7 +39,8 @@ typedef enum LofMissing {
 typedef enum LofDuplicates {
     LOF_DUPLICATES_SPREAD,
     LOF_DUPLICATES_DISTINCT,
-    LOF_DUPLICATES_INFINITE
+    LOF_DUPLICATES_INFINITE,
+    LOF_DUPLICATES_AUTO
 } LofDuplicates;
 
 typedef enum LofMethod {
@@ -61,6 +63,11 @@ typedef struct LofOptions {
     double threshold;     /* used when contamination is 0 */
     double contamination; /* 0, or in (0, 0.5] */
 } LofOptions;
+
+static inline bool lof_method_is_local(LofMethod method)
+{
+    return method != LOF_METHOD_KNN && method != LOF_METHOD_KNN_WEIGHT;
+}
 
 /* Fewer usable rows than this get no score. */
 static inline int32_t lof_fewest_rows(const LofOptions *options)

@@ -22,6 +22,7 @@ struct LofAnalysis {
     LofIndex index;
     LofSearch search;
     LofHoods hoods;
+    LofFitted against; /* the reference's points, as these rows were compared with them */
     LofScores scores;
     LofGrades grades;
 

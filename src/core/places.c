@@ -17,8 +17,8 @@ static void number_followers(LofEnv *env, LofPlaces *places, const int32_t *lead
     for (int32_t row = 0; row < row_count && lof_pace(env, &spent, 5); row++) {
         int32_t point = leaders[row] < 0 ? -1 : places->point_of_row[leaders[row]];
         places->point_of_row[row] = point;
-        if (places->weights && point >= 0)
-            places->weights[point]++;
+        if (places->weights && point >= 0 && ++places->weights[point] > places->largest_pile)
+            places->largest_pile++;
     }
 }
 
@@ -39,6 +39,7 @@ bool lof_places_build(LofEnv *env, LofPlaces *places, const LofGeometry *geometr
     if (!lof_tree_build(env, &places->tree, geometry, values, rows, count))
         return false;
 
+    places->largest_pile = 1;
     places->point_of_row = LOF_NEW_SCATTERED(env, int32_t, row_count);
     places->weights = count < usable ? LOF_NEW_ZEROED(env, int32_t, count) : NULL;
     if (lof_parallel(env, count, 2, number_leaders, places) && count < row_count)

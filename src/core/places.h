@@ -8,6 +8,7 @@ typedef struct LofPlaces {
     LofTree tree;
     int32_t *point_of_row; /* -1 for a missing row */
     int32_t *weights;      /* rows at each point; NULL if that is always one */
+    int32_t largest_pile;  /* the most rows at one point */
 } LofPlaces;
 
 /*
@@ -17,14 +18,6 @@ typedef struct LofPlaces {
 bool lof_places_build(LofEnv *env, LofPlaces *places, const LofGeometry *geometry,
                       const double *values, int32_t *leaders, int32_t row_count);
 void lof_places_free(LofEnv *env, LofPlaces *places);
-
-/* In a forest whose trees are groups of copies. It shortens the path that it follows. */
-static inline int32_t lof_root_of(int32_t *parents, int32_t point)
-{
-    for (; parents[point] != point; point = parents[point])
-        parents[point] = parents[parents[point]];
-    return point;
-}
 
 static inline int32_t lof_weight(const int32_t *weights, int32_t point)
 {

@@ -4,7 +4,15 @@
 #include "numbers.h"
 #include "options.h"
 #include "parallel.h"
-#include "places.h"
+
+/* Of the amounts by which the finite scores exceed the baseline. */
+typedef struct ScoreSpread {
+    double baseline;
+    double lowest;
+    double highest;
+    double mean;
+    double deviation; /* of the population; 0 if the scores all tie */
+} ScoreSpread;
 
 double lof_score_excess(double score, double baseline)
 {
@@ -12,8 +20,7 @@ double lof_score_excess(double score, double baseline)
     return excess > fabs(baseline) * (LOF_TIE - 1) ? lof_saturate(excess) : 0;
 }
 
-LofScoreSpread lof_score_spread(LofEnv *env, const double *scores, const int32_t *weights,
-                                int32_t count, double baseline)
+static ScoreSpread score_spread(LofEnv *env, const double *scores, int32_t count, double baseline)
 {
     double lowest = DBL_MAX;
     double highest = -DBL_MAX;
@@ -22,9 +29,9 @@ LofScoreSpread lof_score_spread(LofEnv *env, const double *scores, const int32_t
         lowest = scores[i] < INFINITY ? LOF_MIN(scores[i], lowest) : lowest;
         highest = scores[i] < INFINITY ? LOF_MAX(scores[i], highest) : highest;
     }
-    LofScoreSpread spread = {.baseline = baseline,
-                             .lowest = lof_score_excess(LOF_MIN(lowest, highest), baseline),
-                             .highest = lof_score_excess(highest, baseline)};
+    ScoreSpread spread = {.baseline = baseline,
+                          .lowest = lof_score_excess(LOF_MIN(lowest, highest), baseline),
+                          .highest = lof_score_excess(highest, baseline)};
     spread.mean = spread.highest;
     double range = spread.highest - spread.lowest;
     if (range <= fabs(highest) * (LOF_TIE - 1))
@@ -41,8 +48,8 @@ LofScoreSpread lof_score_spread(LofEnv *env, const double *scores, const int32_t
             if (!(scores[i] < INFINITY))
                 continue;
             double gap = (lof_score_excess(scores[i], baseline) - spread.lowest) / range - mean;
-            rows += lof_weight(weights, i);
-            sum += lof_weight(weights, i) * (pass == 0 ? gap : gap * gap);
+            rows++;
+            sum += pass == 0 ? gap : gap * gap;
         }
         *(pass == 0 ? &mean : &squares) = sum / rows;
     }
@@ -51,19 +58,9 @@ LofScoreSpread lof_score_spread(LofEnv *env, const double *scores, const int32_t
     return spread;
 }
 
-double lof_gaussian_probability(const LofScoreSpread *spread, double score)
-{
-    if (score == INFINITY)
-        return 1;
-    double above = lof_score_excess(score, spread->baseline) - spread->mean;
-    if (spread->deviation == 0) /* only a newcomer can stand out from scores that all tie */
-        return above > 2 * (LOF_TIE - 1) * fabs(score);
-    return above > 0 ? erf(above / spread->deviation / M_SQRT2) : 0;
-}
-
 typedef struct Unifier {
     LofUnification scaling;
-    LofScoreSpread spread;
+    ScoreSpread spread;
     LofGamma gamma;
     double tail_at_mean;
     double *scores;
@@ -71,15 +68,16 @@ typedef struct Unifier {
 
 static double unified(const Unifier *unifier, double score)
 {
-    const LofScoreSpread *spread = &unifier->spread;
-    /* The scalings agree on Infinity, and on scores that all tie. */
-    if (unifier->scaling == LOF_UNIFY_GAUSSIAN || score == INFINITY || spread->deviation == 0)
-        return lof_gaussian_probability(spread, score);
+    const ScoreSpread *spread = &unifier->spread;
+    if (score == INFINITY || spread->deviation == 0)
+        return score == INFINITY;
     double excess = lof_score_excess(score, spread->baseline);
     if (unifier->scaling == LOF_UNIFY_LINEAR)
         return (excess - spread->lowest) / (spread->highest - spread->lowest);
     if (excess <= spread->mean)
         return 0;
+    if (unifier->scaling == LOF_UNIFY_GAUSSIAN)
+        return erf((excess - spread->mean) / spread->deviation / M_SQRT2);
     double tail = lof_gamma_tail(&unifier->gamma, (excess - spread->mean) / spread->mean);
     return LOF_CLAMP(1 - tail / unifier->tail_at_mean, 0, 1);
 }
@@ -98,9 +96,8 @@ bool lof_unify_scores(LofEnv *env, double *scores, int32_t count, LofUnification
                       double baseline)
 {
     lof_begin_phase(env, "unifying scores");
-    Unifier unifier = {.scaling = scaling,
-                       .spread = lof_score_spread(env, scores, NULL, count, baseline),
-                       .scores = scores};
+    Unifier unifier = {
+        .scaling = scaling, .spread = score_spread(env, scores, count, baseline), .scores = scores};
     if (scaling == LOF_UNIFY_GAMMA && unifier.spread.deviation > 0) {
         double ratio = unifier.spread.mean / unifier.spread.deviation;
         unifier.gamma = lof_gamma(ratio * ratio);

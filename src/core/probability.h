@@ -4,23 +4,8 @@
 
 #include "env.h"
 
-/* Of the amounts by which the finite scores exceed the baseline. */
-typedef struct LofScoreSpread {
-    double baseline;
-    double lowest;
-    double highest;
-    double mean;
-    double deviation; /* of the population; 0 if the scores all tie */
-} LofScoreSpread;
-
-/* NaN is no score. `weights` gives the rows that have each score, or is NULL. */
-LofScoreSpread lof_score_spread(LofEnv *env, const double *scores, const int32_t *weights,
-                                int32_t count, double baseline);
-
 /* How far a score is above the baseline; 0 if it ties with it. */
 double lof_score_excess(double score, double baseline);
-
-double lof_gaussian_probability(const LofScoreSpread *spread, double score);
 
 typedef enum LofUnification {
     LOF_UNIFY_GAUSSIAN,

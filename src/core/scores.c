@@ -207,6 +207,22 @@ bool lof_score_newcomers(LofEnv *env, LofScores *scores, LofHoods *hoods,
     return lof_hoods_search(env, hoods, stores, score_newcomer, &scorer) && end_scoring(&scorer);
 }
 
+bool lof_fit_lone_point(LofEnv *env, LofFitted *fitted, const LofOptions *options, double size)
+{
+    size_t levels = lof_levels(options);
+    double *k_distances = LOF_NEW_ZEROED(env, double, 2 * levels + LOF_PADDING);
+    if (!k_distances || !fitted->models)
+        return lof_ok(env);
+    fitted->k_distances = k_distances;
+    fitted->models = k_distances + levels;
+    fitted->unit = lof_model_unit(size);
+    for (size_t level = 0; level < levels; level++) {
+        k_distances[level] = size;
+        fitted->models[level] = lof_size_to_model(options->method, size, fitted->unit);
+    }
+    return true;
+}
+
 double lof_density(const LofScores *scores, const LofOptions *options, int32_t query)
 {
     const LofFitted *fitted = &scores->fitted;

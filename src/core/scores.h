@@ -27,6 +27,10 @@ bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofHoods *hoods,
 bool lof_score_newcomers(LofEnv *env, LofScores *scores, LofHoods *hoods,
                          const LofFitted *reference);
 
+/* Gives the only point that there is a neighbourhood of this size, for newcomers to be judged by.
+ */
+bool lof_fit_lone_point(LofEnv *env, LofFitted *fitted, const LofOptions *options, double size);
+
 /* A new array of each level's root mean square. `deviations` is by query and level. */
 double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *weights,
                          int32_t count, size_t levels);

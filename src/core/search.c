@@ -42,7 +42,8 @@ LofSearch lof_search_for(const LofIndex *index, const LofPlaces *points, const L
                         .query_count = queries->tree.points.count,
                         .queries_are_points = queries == points,
                         .weights = points->weights,
-                        .points = queries == points ? &index->tree->points : NULL,
+                        .point_count = point_count,
+                        .largest_pile = points->largest_pile,
                         .pile_dimensions = lof_pile_dimensions(varying, point_count)};
     return (LofSearch){source, index, &queries->tree, LOF_MIN(k_max + 1, point_count)};
 }

@@ -27,7 +27,8 @@ typedef struct LofSource {
     int32_t query_count;
     bool queries_are_points; /* otherwise they are newcomers, and nobody's neighbours */
     const int32_t *weights;  /* rows at each point; NULL if that is always one */
-    const LofPoints *points; /* if witnesses will be looked at, to choose among those that tie */
+    int32_t point_count;
+    int32_t largest_pile;    /* the most rows at one point */
     int32_t pile_dimensions; /* of the space over which a pile of copies is spread; at least 1 */
 } LofSource;
 

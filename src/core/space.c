@@ -154,7 +154,7 @@ static double exponent(const LofOptions *options)
     }
 }
 
-LofGeometry lof_space_geometry(LofEnv *env, const LofSpace *space, int32_t dims,
+static LofGeometry geometry_of(LofEnv *env, const LofSpace *space, int32_t dims,
                                const LofOptions *options)
 {
     double p = exponent(options);
@@ -179,6 +179,28 @@ LofGeometry lof_space_geometry(LofEnv *env, const LofSpace *space, int32_t dims,
     return geometry;
 }
 
+bool lof_space_complete(LofEnv *env, LofSpace *space, int32_t dims, const LofOptions *options)
+{
+    if (space->metric == LOF_MAHALANOBIS && !lof_whitening_add_constants(env, &space->whitening))
+        return false;
+    lof_weigh_constants(&space->scaling, dims);
+    space->geometry = geometry_of(env, space, dims, options);
+    return lof_ok(env);
+}
+
+double lof_space_least_change(const LofSpace *space, const double *point)
+{
+    const LofGeometry *geometry = &space->geometry;
+    if (space->metric == LOF_MAHALANOBIS)
+        return 1;
+    if (geometry->form != LOF_FORM_NORM)
+        return lof_distance_of_norm(geometry, lof_least_change(1));
+    double most = DBL_MIN;
+    for (int32_t j = 0; j < geometry->dims; j++)
+        most = LOF_MAX(lof_least_change(point[j]) * geometry->weights[j], most);
+    return lof_saturate(most);
+}
+
 const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
                             const LofOptions *options, double *spent)
 {
@@ -195,8 +217,9 @@ const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, u
     if (space->metric == LOF_MAHALANOBIS &&
         !lof_whitening_fit(env, &columns, space->scaling.weights, &space->whitening))
         return NULL;
-    space->geometry = lof_space_geometry(env, space, rows->dims, options);
-    return embed_filled(env, &job, filled_copy, spent);
+    return lof_space_complete(env, space, rows->dims, options)
+               ? embed_filled(env, &job, filled_copy, spent)
+               : NULL;
 }
 
 const double *lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows,

@@ -28,9 +28,11 @@ LofCounts lof_count_rows(const uint8_t *status, int32_t count, const LofOptions 
 const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
                             const LofOptions *options, double *spent);
 
-/* The geometry of a space that has all its other parts. */
-LofGeometry lof_space_geometry(LofEnv *env, const LofSpace *space, int32_t dims,
-                               const LofOptions *options);
+/* Completes a space that was learnt or stored, with its geometry and its constant columns. */
+bool lof_space_complete(LofEnv *env, LofSpace *space, int32_t dims, const LofOptions *options);
+
+/* The distance of lof_least_change(), in a space that was learnt from this point alone. */
+double lof_space_least_change(const LofSpace *space, const double *point);
 
 /*
  * Returns geometry.width values for each row: the rows' own, where they serve. Under cosine, a row

@@ -15,9 +15,8 @@ static void present_searched(LofSink *sink, int worker, int32_t query, LofList *
         return;
     LofList entries = *candidates;
     double *unused = visit->desks[worker].room.ends;
-    LofSource source = *hoods->source;
-    source.points = NULL; /* the witness is known already */
-    entries.count = lof_hood_settle(&source, &hoods->options, query, candidates, unused).count;
+    entries.count =
+        lof_hood_settle(hoods->source, &hoods->options, query, candidates, unused).count;
     lof_present(visit, worker, query, entries, lof_levels(&hoods->options), visit->visitor);
 }
 

@@ -1,40 +1,29 @@
 /*
- * A pivoted Cholesky factorisation of the correlation matrix, so that neither the columns' units
- * nor their order decides the rank.
+ * A pivoted Cholesky factorisation of the correlation matrix. Where that is nearly singular, its
+ * digits cannot tell a dependent column from one that a sentinel has dwarfed. The rows are then
+ * reduced to their components first, and those are whitened.
  */
 #include "whiten.h"
 
 #include <string.h>
 
 #include "analysis.h"
+#include "factors.h"
 #include "numbers.h"
 #include "parallel.h"
 
-/* A column depends on others when they leave less than this share of its variance unexplained. */
-#define DEPENDENT 1e-12
+/* Shares of a column's variance that the others leave unexplained. */
+#define DOUBTFUL 1e-6
+#define ROUNDING 1e-14
+
 #define BLOCK_VALUES 32768
-
-/* Vectors of `dims` values, one after another. */
-typedef struct Factors {
-    int32_t dims;
-    int32_t rank;
-    double *loadings; /* how much of each component each column holds */
-    double *formulas; /* each component as a sum of columns */
-    bool *settled;    /* columns that are constant, or gave a component */
-} Factors;
-
-static void multiply(double *vector, double factor, int32_t count)
-{
-    for (int32_t j = 0; j < count; j++)
-        vector[j] *= factor;
-}
 
 typedef struct ProductJob {
     int32_t dims;
     int32_t count;
     double *block; /* rows, standardised */
     double *sums;
-    double *partial; /* summing by blocks keeps the rounding far below DEPENDENT */
+    double *partial; /* summing by blocks keeps the rounding small */
 } ProductJob;
 
 static void add_products(void *argument, int worker, int64_t begin, int64_t end)
@@ -89,62 +78,57 @@ static double *covariance(LofEnv *env, const LofColumns *columns, const LofScali
 }
 
 /* Takes the part of column `pivot` that the components so far do not explain. */
-static void add_component(Factors *factors, const double *matrix, int32_t pivot, double variance)
+static void add_component(LofFactors *factors, const double *matrix, int32_t pivot)
 {
     size_t dims = factors->dims;
-    double *loading = factors->loadings + factors->rank * dims;
-    double *formula = factors->formulas + factors->rank * dims;
-    for (int32_t j = 0; j < factors->dims; j++) {
+    double *loading = lof_next_loading(factors);
+    for (int32_t j = 0; j < factors->dims; j++)
         loading[j] = matrix[LOF_MAX(j, pivot) * dims + LOF_MIN(j, pivot)];
-        formula[j] = j == pivot;
-    }
-    for (int32_t c = 0; c < factors->rank; c++) {
-        double held = factors->loadings[c * dims + pivot];
-        lof_add_multiple(loading, factors->loadings + c * dims, -held, factors->dims);
-        lof_add_multiple(formula, factors->formulas + c * dims, -held, factors->dims);
-    }
-    multiply(loading, 1 / sqrt(variance), factors->dims);
-    multiply(formula, 1 / sqrt(variance), factors->dims);
-    factors->settled[pivot] = true;
-    factors->rank++;
+    for (int32_t c = 0; c < factors->rank; c++)
+        lof_add_multiple(loading, factors->loadings + c * dims,
+                         -factors->loadings[c * dims + pivot], factors->dims);
+    lof_multiply(loading, 1 / sqrt(loading[pivot]), factors->dims);
+    lof_factors_add(factors, pivot);
 }
 
-static bool factorise(LofEnv *env, const double *matrix, int32_t max_rank, Factors *factors)
+/* Finds components of unit variance, as long as some column has more than `least` unexplained. */
+static bool factorise(LofEnv *env, LofFactors *factors, const LofColumns *columns,
+                      LofScaling *standard, double least)
 {
-    size_t dims = factors->dims;
-    double *unexplained = LOF_NEW(env, double, dims);
-    factors->loadings = LOF_NEW(env, double, (max_rank * dims));
-    factors->formulas = LOF_NEW(env, double, (max_rank * dims));
-    factors->settled = LOF_NEW(env, bool, dims);
-    if (!lof_ok(env))
+    int32_t dims = columns->rows.dims;
+    if (!lof_column_scaling(env, columns, LOF_SCALE_STANDARD, standard))
         return false;
-    for (size_t j = 0; j < dims; j++) {
+    double *matrix = covariance(env, columns, standard);
+    double *unexplained = LOF_NEW(env, double, dims);
+    if (!lof_factors_begin(env, factors, standard, dims, dims))
+        return false;
+    for (size_t j = 0; j < (size_t) dims; j++)
         unexplained[j] = matrix[j * dims + j];
-        factors->settled[j] = unexplained[j] == 0;
-    }
-    while (factors->rank < max_rank && lof_checkpoint(env)) {
+    while (lof_checkpoint(env)) {
         int32_t pivot = 0;
-        for (int32_t j = 1; j < factors->dims; j++)
+        for (int32_t j = 1; j < dims; j++)
             pivot = unexplained[j] > unexplained[pivot] ? j : pivot;
-        if (unexplained[pivot] <= DEPENDENT)
+        if (unexplained[pivot] <= least)
             break;
-        const double *loading = factors->loadings + factors->rank * dims;
-        add_component(factors, matrix, pivot, unexplained[pivot]);
-        for (size_t j = 0; j < dims; j++)
+        const double *loading = lof_next_loading(factors);
+        add_component(factors, matrix, pivot);
+        for (int32_t j = 0; j < dims; j++)
             unexplained[j] = factors->settled[j] ? 0 : unexplained[j] - loading[j] * loading[j];
     }
     lof_free(env, unexplained);
+    lof_free(env, matrix);
     return lof_ok(env);
 }
 
 /*
  * Each dependent column gives a constraint that the fitted rows obey. A new row may break it; the
- * pseudo-inverse measures its orthogonal projection onto them. `units` turn standard deviations
- * into the units in which it is orthogonal.
+ * pseudo-inverse measures its orthogonal projection onto them. `units` turn scaled columns into
+ * the units in which it is orthogonal.
  */
-static bool project_formulas(LofEnv *env, Factors *factors, const double *units, double *basis)
+static bool project_formulas(LofEnv *env, LofFactors *factors, const double *units)
 {
     size_t dims = factors->dims;
+    double *basis = LOF_NEW(env, double, (dims - factors->rank) * dims);
     double *dual = LOF_NEW(env, double, dims);
     double *next = basis;
     for (int32_t column = 0; column < factors->dims && lof_checkpoint(env); column++) {
@@ -162,7 +146,7 @@ static bool project_formulas(LofEnv *env, Factors *factors, const double *units,
         double length = sqrt(lof_dot(next, next, factors->dims));
         if (!isnormal(length))
             continue;
-        multiply(next, 1 / length, factors->dims);
+        lof_multiply(next, 1 / length, factors->dims);
         next += dims;
     }
     for (int32_t c = 0; c < factors->rank && next > basis && lof_checkpoint(env); c++) {
@@ -176,11 +160,12 @@ static bool project_formulas(LofEnv *env, Factors *factors, const double *units,
         }
     }
     lof_free(env, dual);
+    lof_free(env, basis);
     return lof_ok(env);
 }
 
-/* Standard deviations in one weighted unit of each column, relative to the greatest such. */
-static double *relative_units(LofEnv *env, const LofScaling *standard, const double *weights,
+/* Spreads in one weighted unit of each column, relative to the greatest such. */
+static double *relative_units(LofEnv *env, const LofScaling *scaling, const double *weights,
                               int32_t dims)
 {
     double *units = LOF_NEW(env, double, dims);
@@ -188,7 +173,7 @@ static double *relative_units(LofEnv *env, const LofScaling *standard, const dou
         return NULL;
     double greatest = DBL_MIN;
     for (int32_t j = 0; j < dims; j++) {
-        units[j] = weights[j] > 0 ? lof_saturate(standard->weights[j] / weights[j]) : 0;
+        units[j] = weights[j] > 0 ? lof_saturate(scaling->weights[j] / weights[j]) : 0;
         greatest = LOF_MAX(units[j], greatest);
     }
     for (int32_t j = 0; j < dims; j++)
@@ -196,20 +181,59 @@ static double *relative_units(LofEnv *env, const LofScaling *standard, const dou
     return units;
 }
 
+/* Replaces the formulas with mixtures of them, under which the rows' components are white. */
+static bool whiten_components(LofEnv *env, LofFactors *factors, LofRows components)
+{
+    size_t dims = factors->dims;
+    LofColumns columns = {components, LOF_NEW_ZEROED(env, uint8_t, components.count)};
+    double *formulas = LOF_NEW_ZEROED(env, double, (factors->rank * dims));
+    LofScaling standard;
+    LofFactors mixtures;
+    if (!lof_ok(env) || !factorise(env, &mixtures, &columns, &standard, ROUNDING))
+        return false;
+    for (size_t i = 0; i < (size_t) mixtures.rank && lof_checkpoint(env); i++) {
+        for (size_t c = 0; c < (size_t) factors->rank; c++)
+            lof_add_multiple(formulas + i * dims, factors->formulas + c * dims,
+                             mixtures.formulas[i * factors->rank + c] * standard.weights[c],
+                             factors->dims);
+    }
+    lof_factors_free(env, &mixtures);
+    lof_free(env, (void *) columns.status);
+    lof_free(env, factors->formulas);
+    factors->formulas = formulas;
+    factors->rank = mixtures.rank;
+    return lof_ok(env);
+}
+
+static bool factorise_carefully(LofEnv *env, LofFactors *factors, const LofColumns *columns,
+                                LofScaling *scaling, const double *weights)
+{
+    if (!lof_column_scaling(env, columns, LOF_SCALE_ROBUST, scaling))
+        return false;
+    LofRows components = lof_factors_by_elimination(env, factors, columns, scaling);
+    double *units = relative_units(env, scaling, weights, columns->rows.dims);
+    if (!lof_ok(env) || !project_formulas(env, factors, units) ||
+        (factors->rank > 0 && !whiten_components(env, factors, components)))
+        return false;
+    lof_free(env, units);
+    lof_free(env, (void *) components.values);
+    return true;
+}
+
 bool lof_whitening_fit(LofEnv *env, const LofColumns *columns, const double *weights,
                        LofWhitening *whitening)
 {
     int32_t dims = columns->rows.dims;
     LofScaling *scaling = &whitening->scaling;
-    if (!lof_column_scaling(env, columns, LOF_SCALE_STANDARD, scaling))
+    LofFactors factors = {0};
+    bool may_be_regular = columns->rows.count > dims;
+    if (may_be_regular && !factorise(env, &factors, columns, scaling, DOUBTFUL))
         return false;
-    Factors factors = {.dims = dims};
-    double *matrix = covariance(env, columns, scaling);
-    double *units = relative_units(env, scaling, weights, dims);
-    if (!lof_ok(env) || !factorise(env, matrix, LOF_MIN(dims, columns->rows.count), &factors) ||
-        !project_formulas(env, &factors, units, matrix))
-        return false;
-    lof_free(env, matrix);
+    if (!may_be_regular || memchr(factors.settled, false, dims)) {
+        lof_factors_free(env, &factors);
+        if (!factorise_carefully(env, &factors, columns, scaling, weights))
+            return false;
+    }
 
     /* A sentinel drags the mean away from the other rows, which would lose their digits. */
     lof_free(env, scaling->centres);
@@ -221,22 +245,42 @@ bool lof_whitening_fit(LofEnv *env, const LofColumns *columns, const double *wei
         for (size_t j = 0; j < (size_t) dims; j++)
             whitening->matrix[j * whitening->rank + c] = factors.formulas[(size_t) c * dims + j];
     }
-    lof_free(env, units);
-    lof_free(env, factors.loadings);
-    lof_free(env, factors.formulas);
-    lof_free(env, factors.settled);
+    lof_factors_free(env, &factors);
+    return lof_ok(env);
+}
+
+bool lof_whitening_add_constants(LofEnv *env, LofWhitening *whitening)
+{
+    const double *weights = whitening->scaling.weights;
+    int32_t constants = 0;
+    for (int32_t j = 0; j < whitening->dims; j++)
+        constants += weights[j] == 0;
+    if (constants == 0)
+        return true;
+
+    size_t kept = LOF_MIN(whitening->rank, whitening->dims - constants);
+    size_t rank = kept + constants;
+    double *matrix = LOF_NEW_ZEROED(env, double, (whitening->dims * rank));
+    for (size_t j = 0, next = kept; j < (size_t) whitening->dims && lof_checkpoint(env); j++) {
+        if (weights[j] == 0)
+            matrix[j * rank + next++] = 1;
+        else
+            memcpy(matrix + j * rank, whitening->matrix + j * whitening->rank,
+                   kept * sizeof *matrix);
+    }
+    lof_free(env, whitening->matrix);
+    whitening->matrix = matrix;
+    whitening->rank = (int32_t) rank;
+    lof_weigh_constants(&whitening->scaling, whitening->dims);
     return lof_ok(env);
 }
 
 void lof_whiten(const LofWhitening *whitening, const double *row, double *point)
 {
     memset(point, 0, whitening->rank * sizeof *point);
-    for (int32_t j = 0; j < whitening->dims; j++) {
-        /* Only a new row can be this many standard deviations out; the sum must stay finite. */
-        double value = lof_scaled(&whitening->scaling, j, row[j]);
+    for (int32_t j = 0; j < whitening->dims; j++)
         lof_add_multiple(point, whitening->matrix + (size_t) j * whitening->rank,
-                         LOF_CLAMP(value, -1e280, 1e280), whitening->rank);
-    }
+                         lof_bounded_scaled(&whitening->scaling, j, row[j]), whitening->rank);
     /* A stored model's matrix may hold any finite numbers. */
     for (int32_t c = 0; c < whitening->rank; c++)
         point[c] = lof_saturate(point[c]);

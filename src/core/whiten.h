@@ -7,7 +7,7 @@
 typedef struct LofWhitening {
     int32_t dims;
     int32_t rank;       /* coordinates of a whitened point; at least 1 */
-    LofScaling scaling; /* comes first: the median and the standard deviation */
+    LofScaling scaling; /* comes first: the median, and a spread */
     double *matrix;     /* dims rows of `rank` */
 } LofWhitening;
 
@@ -17,6 +17,9 @@ typedef struct LofWhitening {
  */
 bool lof_whitening_fit(LofEnv *env, const LofColumns *columns, const double *weights,
                        LofWhitening *whitening);
+
+/* Gives each constant column a coordinate of its own, in which only new rows can differ. */
+bool lof_whitening_add_constants(LofEnv *env, LofWhitening *whitening);
 
 void lof_whiten(const LofWhitening *whitening, const double *row, double *point);
 

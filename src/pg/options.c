@@ -28,7 +28,7 @@ static const struct {
     [OPTION_P] = {"p", FLOAT8OID, NULL},
     [OPTION_SCALE] = {"scale", TEXTOID, VALUES("none", "standard", "minmax", "robust")},
     [OPTION_MISSING] = {"missing", TEXTOID, VALUES("skip", "median", "error")},
-    [OPTION_DUPLICATES] = {"duplicates", TEXTOID, VALUES("spread", "distinct", "infinite")},
+    [OPTION_DUPLICATES] = {"duplicates", TEXTOID, VALUES("spread", "distinct", "infinite", "auto")},
     [OPTION_METHOD] = {"method", TEXTOID, VALUES("lof", "simplified", "loop", "knn", "knn_weight")},
     [OPTION_K_MAX] = {"k_max", INT4OID, NULL},
     [OPTION_THRESHOLD] = {"threshold", FLOAT8OID, NULL},
@@ -38,7 +38,8 @@ static const struct {
 /* What the user gave: each option as a value of its catalog type, or NULL. */
 typedef struct Given {
     NullableDatum of[OPTION_COUNT];
-    const char *prefix; /* of the options' names */
+    bool lacks_coordinates; /* the function takes no metric, since distances come with its input */
+    const char *prefix;     /* of the options' names */
 } Given;
 
 const char *const *option_values(Option option)
@@ -170,7 +171,9 @@ static LofOptions resolve(const Given *given, bool features_are_row)
     options.scale = scaling(given, options.metric, features_are_row);
     options.missing =
         choice(given, OPTION_MISSING, features_are_row ? LOF_MISSING_MEDIAN : LOF_MISSING_SKIP);
-    options.duplicates = choice(given, OPTION_DUPLICATES, LOF_DUPLICATES_SPREAD);
+    options.duplicates =
+        choice(given, OPTION_DUPLICATES,
+               given->lacks_coordinates ? LOF_DUPLICATES_SPREAD : LOF_DUPLICATES_AUTO);
     options.method = choice(given, OPTION_METHOD, LOF_METHOD_LOF);
     resolve_cut(given, &options);
     return options;
@@ -206,6 +209,7 @@ LofOptions options_from_arguments(const OptionPositions *positions, const Nullab
     int k = positions->of[OPTION_K];
     Given given = given_only_k(k >= 0 ? &args[k] : NULL);
 
+    given.lacks_coordinates = positions->of[OPTION_METRIC] < 0;
     for (int i = 0; i < OPTION_COUNT; i++)
         if (positions->of[i] >= 0)
             given.of[i] = args[positions->of[i]];

@@ -30,12 +30,19 @@ static double *context_scores(const Survey *survey)
     return scores;
 }
 
+static void spread_for_auto(LofOptions *options)
+{
+    if (options->duplicates == LOF_DUPLICATES_AUTO)
+        options->duplicates = LOF_DUPLICATES_SPREAD;
+}
+
 static Survey its_own_context(Random *random, int count)
 {
     Input input = any_input(random, count, 6);
     LofOptions *options = &input.options;
 
     options->missing = LOF_MISSING_SKIP;
+    spread_for_auto(options);
     return (Survey){input, {rows_of(&input.table), options->metric, options->p, options->scale}};
 }
 
@@ -112,7 +119,8 @@ static void link_row(const Survey *survey, const Reference *chosen, int row, int
 
 static double *naive_scores(const Survey *survey)
 {
-    const LofOptions *options = &survey->features.options;
+    LofOptions choosing = survey->features.options;
+    const LofOptions *options = &choosing;
     LofRows rows = survey->context.rows;
     Table positions = copy_table(&(Table){(double *) rows.values, rows.count, rows.dims});
     double *highest = NEW(double, rows.count);
@@ -124,6 +132,7 @@ static double *naive_scores(const Survey *survey)
         highest[row] = NAN;
     }
     rows = rows_of(&positions);
+    spread_for_auto(&choosing);
     chosen = ref_analyse(&rows, options);
     for (int k = options->k; k <= options->k_max; k++) {
         Adjacency adjacency = new_adjacency(rows.count);

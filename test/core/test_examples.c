@@ -65,8 +65,11 @@ static void each_method(void)
         input.options.method = (LofMethod) method;
         details = details_of(&input);
         CHECK_FIELD(details, score, first, first, last_scores[method]);
-        CHECK_FIELD(details, probability, 0, 0,
-                    method == LOF_METHOD_LOOP ? last_scores[2] : erf(1));
+        /* The last row is twice as far from an ordinary score as the cut is: odds of 4 to 1. */
+        CHECK(details[0].probability == 0 &&
+                  close_to(details[2].probability, method == LOF_METHOD_LOOP ? last_scores[2] : 0.8,
+                           1e-9),
+              "the probabilities are %g and %g", details[0].probability, details[2].probability);
     }
 }
 
@@ -205,7 +208,7 @@ static void a_score_that_overflows_saturates(void)
                    .options = plain_options(1)};
     const LofDetail *details = details_of(&input);
 
-    CHECK_FIELD(details, score, 1, 1, 1, 1, 1, DBL_MAX);
+    CHECK_FIELD(details, score, 1, 1, 1, 1, 1, 1e30);
 }
 
 static void no_rows_or_no_values(void)

@@ -40,8 +40,11 @@ LOF_INLINE void many_level_sums(const LofHood *hood, const double *values, bool 
         const double *own = values + first + (hood->own_copies ? hood->query * levels : 0);
         for (size_t v = 0; !is_plain && hood->own_copies && v < LEVEL_VECTORS; v++)
             sums[v] = hood->own_copies * scale * load_doubles(own + v * DOUBLES);
-        int32_t shared = (int32_t) hood->ends[first];
-        int32_t end = (int32_t) hood->ends[LOF_MIN(first + LEVEL_STEP, levels) - 1];
+        size_t last = LOF_MIN(first + LEVEL_STEP, levels) - 1;
+        size_t drop = hood->distinct_levels; /* the one level at which `ends` can fall */
+        bool drops = first < drop && drop <= last;
+        int32_t shared = (int32_t) LOF_MIN(hood->ends[first], hood->ends[drops ? drop : first]);
+        int32_t end = (int32_t) LOF_MAX(hood->ends[last], hood->ends[drops ? drop - 1 : last]);
         add_entries(hood, values + first, reach, is_plain, scale, 0, shared, NULL, sums);
         add_entries(hood, values + first, reach, is_plain, scale, shared, end, hood->ends + first,
                     sums);

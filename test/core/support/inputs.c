@@ -8,7 +8,7 @@
 static const char *const metrics[] = {"euclidean", "manhattan",   "chebyshev", "minkowski",
                                       "cosine",    "mahalanobis", "haversine"};
 static const char *const methods[] = {"lof", "simplified", "loop", "knn", "knn_weight"};
-static const char *const policies[] = {"spread", "distinct", "infinite"};
+static const char *const policies[] = {"spread", "distinct", "infinite", "auto"};
 static const char *const scales[] = {"none", "standard", "minmax", "robust"};
 static const char *const gap_policies[] = {"skip", "median", "error"};
 

@@ -33,10 +33,22 @@ bool ref_scored(const Reference *reference, int row)
     return ref_usable(&reference->points, row) && !reference->counts.too_few;
 }
 
-/* Whether a neighbour is one of the k: under `distinct`, one row of each other place is. */
-static bool counts_towards_k(const Reference *reference, RefNeighbor neighbor)
+static LofDuplicates policy_at(const Reference *reference, int k)
 {
-    return options_of(reference)->duplicates != LOF_DUPLICATES_DISTINCT ||
+    const Reference *fitted = reference->fitted;
+    const LofOptions *options = options_of(reference);
+
+    if (options->duplicates != LOF_DUPLICATES_AUTO)
+        return options->duplicates;
+    return fitted->largest_pile > k && fitted->places > 2 * k && options->method < LOF_METHOD_KNN
+               ? LOF_DUPLICATES_DISTINCT
+               : LOF_DUPLICATES_SPREAD;
+}
+
+/* Whether a neighbour is one of the k: under `distinct`, one row of each other place is. */
+static bool counts_towards_k(const Reference *reference, RefNeighbor neighbor, int k)
+{
+    return policy_at(reference, k) != LOF_DUPLICATES_DISTINCT ||
            (neighbor.distance > 0 && reference->fitted->place[neighbor.row] == neighbor.row);
 }
 
@@ -51,7 +63,7 @@ static Real kth_distance(const Reference *reference, const RefNeighbor *items, i
         int at = kept;
 
         if ((kept > 0 && kept == k && distance >= smallest[k - 1]) ||
-            !counts_towards_k(reference, items[i]))
+            !counts_towards_k(reference, items[i], k))
             continue;
         for (; at > 0 && smallest[at - 1] > distance; at--)
             smallest[at] = smallest[at - 1];
@@ -88,10 +100,14 @@ static int measure_all(const Reference *reference, int row, RefNeighbor *all)
 static RefList list_around(const Reference *reference, int row, RefNeighbor *all)
 {
     int count = measure_all(reference, row, all);
-    Real radius = kth_distance(reference, all, count, options_of(reference)->k_max) * (1 + 1e-9);
+    Real radius = 0;
     RefList list = {.undecided =
                         reference->fitted != reference && ref_is_within_noise(reference, row)};
 
+    for (int k = options_of(reference)->k; k <= options_of(reference)->k_max; k++)
+        if (k == options_of(reference)->k_max ||
+            policy_at(reference, k) != policy_at(reference, k + 1))
+            radius = fmaxl(radius, kth_distance(reference, all, count, k) * (1 + 1e-9));
     for (int i = 0; i < count; i++) {
         Real distance = all[i].distance;
 
@@ -130,8 +146,11 @@ static void find_neighborhood(Reference *reference, int row, int k)
         *undecided |= fabsl(list->items[i].distance - edge) < doubt * edge;
     }
 
-    fit->spread =
-        options_of(reference)->duplicates == LOF_DUPLICATES_SPREAD && list->copies + !is_new > k;
+    bool is_pile = list->copies + !is_new > k;
+
+    fit->spread = is_pile && policy_at(reference, k) == LOF_DUPLICATES_SPREAD;
+    fit->is_inlier = is_pile && (options_of(reference)->duplicates != LOF_DUPLICATES_DISTINCT ||
+                                 reference->fitted->places == 1);
     if (fit->spread)
         fit->k_distance = is_new ? ref_fit(reference->fitted, list->items[0].row, k)->k_distance
                                  : spread_k_distance(reference, list, k);
@@ -139,6 +158,8 @@ static void find_neighborhood(Reference *reference, int row, int k)
 
 static const RefFit *neighbor_fit(const Reference *reference, int row, int k, int i)
 {
+    if (reference->lone_fit.k_distance > 0)
+        return &reference->lone_fit;
     return ref_fit(reference->fitted, reference->lists[row].items[i].row, k);
 }
 
@@ -167,12 +188,21 @@ static void measure_extent(Reference *reference, int row, int k)
 
         sum += method == LOF_METHOD_LOOP ? length * length : length;
     }
+    if (fit->is_inlier && reference->fitted->places == 1)
+        sum = 0;
     fit->extent = method == LOF_METHOD_LOOP ? sqrtl(sum / fit->size) : sum / fit->size;
 }
 
 static Real ratio(Real a, Real b)
 {
     return a == 0 && b == 0 ? 1 : a / b;
+}
+
+static Real capped(const Reference *reference, Real factor)
+{
+    bool stays = isinf(factor) && options_of(reference)->duplicates == LOF_DUPLICATES_INFINITE;
+
+    return stays ? factor : fminl(factor, 1e30);
 }
 
 static Real outlier_factor(const Reference *reference, int row, int k)
@@ -182,7 +212,7 @@ static Real outlier_factor(const Reference *reference, int row, int k)
 
     for (int i = 0; i < fit->size; i++)
         sum += ratio(fit->extent, neighbor_fit(reference, row, k, i)->extent);
-    return sum / fit->size;
+    return fit->is_inlier ? 1 : capped(reference, sum / fit->size);
 }
 
 static Real plof(const Reference *reference, int row, int k)
@@ -193,7 +223,7 @@ static Real plof(const Reference *reference, int row, int k)
 
     for (int i = 0; i < fit->size; i++)
         sum += neighbor_fit(reference, row, k, i)->extent;
-    factor = ratio(fit->extent, sum / fit->size) - 1;
+    factor = fit->is_inlier ? 0 : capped(reference, ratio(fit->extent, sum / fit->size)) - 1;
     return fabsl(factor) <= 1e-10 ? 0 : factor;
 }
 
@@ -327,6 +357,10 @@ Reference *ref_analyse_against(const Reference *fitted, const LofRows *rows)
     reference->tolerance = fitted->tolerance;
     reference->undecided = fitted->undecided;
     reference->counts.too_few = fitted->counts.too_few;
+    if (fitted->places == 1 && options_of(fitted)->duplicates != LOF_DUPLICATES_INFINITE &&
+        options_of(fitted)->method < LOF_METHOD_KNN)
+        reference->lone_fit.k_distance = reference->lone_fit.extent =
+            ref_least_change(&fitted->space);
     return score_all(reference);
 }
 

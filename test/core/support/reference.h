@@ -24,7 +24,8 @@ typedef struct RefList {
 /* One row at one k. Its neighbours are the first `size` of its list. */
 typedef struct RefFit {
     int size;
-    bool spread; /* each neighbour counts as k_distance away */
+    bool spread;    /* each neighbour counts as k_distance away */
+    bool is_inlier; /* as a pile is, whatever its neighbours */
     Real k_distance;
     Real extent; /* 1 / density: the mean reach, the mean distance, or LoOP's sigma */
     double score;
@@ -37,6 +38,8 @@ typedef struct Reference {
     LofCounts counts;
     int *place; /* the first row at the same place */
     int places;
+    int largest_pile;
+    RefFit lone_fit; /* what new rows take a reference at one place to be; else zeros */
     double *quartile_ranges;
     int *variants; /* at each place, the different rows that were merged there */
     RefList *lists;

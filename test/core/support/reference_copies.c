@@ -19,9 +19,12 @@ static Likeness compare_values(double a, double b, double quartile_range)
 
     if (gap == 0)
         return IDENTICAL;
-    if (gap > 2e-10 * quartile_range && gap > 2e-15 * fabs(a))
+    if ((gap > 1e-9 * quartile_range || gap > 2e-11 + 2e-13 * fabs(a)) && gap > 2e-15 * fabs(a))
         return DIFFERENT;
-    return gap <= 1e-11 * quartile_range || gap <= 5e-16 * fabs(a) ? NOISE : BORDERLINE;
+    return (gap <= 1e-11 * quartile_range && gap <= 1e-12 + 1e-14 * fabs(a)) ||
+                   gap <= 5e-16 * fabs(a)
+               ? NOISE
+               : BORDERLINE;
 }
 
 static Likeness compare_rows(const Reference *reference, const double *point, int row)
@@ -103,12 +106,13 @@ void ref_find_places(Reference *reference)
     reference->quartile_ranges = ranges;
     reference->variants = variants;
     for (int j = 0; j < points->dims; j++)
-        ranges[j] = ref_quantile(points, j, 0.75) - ref_quantile(points, j, 0.25);
+        ranges[j] = ref_range_of_different(points, j);
     for (int row = 0; row < points->count; row++)
         if (ref_usable(points, row)) {
             bool novel = place_row(reference, row);
 
-            rows[reference->place[row]]++;
+            reference->largest_pile =
+                (int) fmax(reference->largest_pile, ++rows[reference->place[row]]);
             variants[reference->place[row]] += novel;
             reference->places += reference->place[row] == row;
         }

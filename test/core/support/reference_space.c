@@ -45,6 +45,40 @@ double ref_quantile(const RefPoints *points, int column, double fraction)
     return (double) quantile(column_of(points, column), fraction);
 }
 
+double ref_range_of_different(const RefPoints *points, int column)
+{
+    Column values = column_of(points, column);
+    int last = 0;
+
+    for (int i = 1; i < values.count; i++)
+        if (values.sorted[i] != values.sorted[last])
+            values.sorted[++last] = values.sorted[i];
+    return values.sorted[last - last / 4] - values.sorted[last / 4];
+}
+
+static Real spread_of_constant(double value)
+{
+    return value == 0 ? 1e-3 : fabs(value) / 1000;
+}
+
+Real ref_least_change(const RefSpace *space)
+{
+    Real most = 0;
+
+    switch (space->options.metric) {
+    case LOF_COSINE:
+        return 1e-3 * 1e-3 / 2;
+    case LOF_HAVERSINE:
+        return 1e-3 * EARTH_RADIUS;
+    case LOF_MAHALANOBIS:
+        return 1;
+    default:
+        for (int j = 0; j < space->dims; j++)
+            most = fmaxl(most, spread_of_constant(space->fill[j]) * space->weight[j]);
+        return most;
+    }
+}
+
 static Real mean(Column column)
 {
     Real sum = 0;
@@ -86,6 +120,7 @@ static void measure_column(RefSpace *space, int j, Column column)
     Real spread = 1;
 
     space->varying += range > 0;
+    space->is_constant[j] = range == 0;
     switch (space->options.scale) {
     case LOF_SCALE_NONE:
         space->weight[j] = 1;
@@ -103,7 +138,7 @@ static void measure_column(RefSpace *space, int j, Column column)
         spread = range > 0 ? robust_spread(column) : 0;
         break;
     }
-    space->weight[j] = spread > 0 ? (double) (1 / spread) : 0;
+    space->weight[j] = (double) (1 / (spread > 0 ? spread : spread_of_constant(column.sorted[0])));
 }
 
 static Real *covariance_of(const RefSpace *space, const RefPoints *points)
@@ -185,6 +220,11 @@ static void fit_whitening(RefSpace *space, Real *covariance)
         }
         space->ill_conditioned |= cancelled > 1e5;
     }
+    /* No rotation has touched a constant column. */
+    for (int j = 0; j < n; j++)
+        if (space->is_constant[j])
+            space->whitening[j * n + j] =
+                1 / (spread_of_constant(space->fill[j]) * space->weight[j]);
 }
 
 static RefPoints copy_rows(const LofRows *rows, const LofOptions *options)
@@ -226,6 +266,7 @@ RefSpace ref_space(const LofRows *rows, const LofOptions *options)
     RefSpace space = {.options = *options,
                       .dims = dims,
                       .fill = NEW(double, dims),
+                      .is_constant = NEW(bool, dims),
                       .centre = NEW(double, dims),
                       .weight = NEW(double, dims)};
     RefPoints points = copy_rows(rows, options);

@@ -14,8 +14,9 @@ typedef struct RefSpace {
     int dims;
     int varying; /* input columns */
     double *fill;
+    bool *is_constant;
     double *centre;
-    double *weight;       /* 1 / scale; 0 for a constant column */
+    double *weight;       /* 1 / scale */
     Real *whitening;      /* mahalanobis: dims x dims */
     bool ill_conditioned; /* a covariance in float8 cannot settle ties */
 } RefSpace;
@@ -33,6 +34,12 @@ Real ref_distance(const RefSpace *space, const double *a, const double *b);
 
 /* Of one column, over the usable rows that have a value there; 0 if none has. */
 double ref_quantile(const RefPoints *points, int column, double fraction);
+
+/* The interquartile range of a column's different values, to the nearest one outward. */
+double ref_range_of_different(const RefPoints *points, int column);
+
+/* The distance by which a new row is judged, where all the rows are the same. */
+Real ref_least_change(const RefSpace *space);
 
 static inline double *ref_point(const RefPoints *points, int row)
 {

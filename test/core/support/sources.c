@@ -33,13 +33,15 @@ Input euclidean_input(Random *random, int count)
     Input input;
 
     options.method = (LofMethod) random_turn(random, LOF_METHOD_KNN_WEIGHT + 1);
-    options.duplicates = (LofDuplicates) random_turn(random, LOF_DUPLICATES_INFINITE + 1);
+    options.duplicates = (LofDuplicates) random_turn(random, LOF_DUPLICATES_AUTO + 1);
     options.k_max += random_chance(random, 0.3) ? random_int(random, 1, count / 4) : 0;
     options.contamination = random_chance(random, 0.5) ? 0.1 : 0;
     shape = random_turn(random, LENGTH(names));
 
     /* Without columns, a pile is spread over one dimension. */
-    dims = shape >= 2 && options.duplicates == LOF_DUPLICATES_SPREAD ? 1 : random_int(random, 1, 5);
+    bool spreads =
+        options.duplicates == LOF_DUPLICATES_SPREAD || options.duplicates == LOF_DUPLICATES_AUTO;
+    dims = shape >= 2 && spreads ? 1 : random_int(random, 1, 5);
     input = (Input){make_table(random, shape_named(names[shape]), count, dims, options.k),
                     .options = options};
     describe_input(&input, names[shape]);

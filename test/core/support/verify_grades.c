@@ -11,11 +11,6 @@ typedef struct Scores {
     int count;
 } Scores;
 
-typedef struct Moments {
-    Real mean;
-    Real deviation; /* 0 when all scores tie */
-} Moments;
-
 static int row_count(const LofAnalysis *analysis)
 {
     return lof_counts(analysis).usable + lof_counts(analysis).missing;
@@ -54,55 +49,25 @@ static bool is_ratio(LofMethod method)
     return method == LOF_METHOD_LOF || method == LOF_METHOD_SIMPLIFIED;
 }
 
-static Real regularised(double score, LofMethod method)
-{
-    return is_ratio(method) ? fmax(0, score - 1) : score;
-}
-
-static Moments moments_of(Scores scores, LofMethod method)
-{
-    Moments moments = {0, 0};
-    Real squares = 0;
-    int finite = scores.count;
-
-    while (finite > 1 && isinf(scores.rising[finite - 1]))
-        finite--;
-    for (int i = 0; i < finite; i++)
-        moments.mean += regularised(scores.rising[i], method) / finite;
-    for (int i = 0; i < finite; i++) {
-        Real gap = regularised(scores.rising[i], method) - moments.mean;
-
-        squares += gap * gap;
-    }
-    if (above(scores.rising[finite - 1], fmax(scores.rising[0], is_ratio(method))))
-        moments.deviation = sqrtl(squares / finite);
-    return moments;
-}
-
-static void verify_probability(int row, LofDetail detail, Moments moments, Scores fitted,
+static void verify_probability(int row, LofDetail detail, Scores fitted, double cut,
                                LofMethod method)
 {
-    Real excess = regularised(detail.score, method) - moments.mean;
-    double slack = 1e-9;
-    double want;
+    Real usual = is_ratio(method) ? 1 : fitted.rising[(fitted.count - 1) / 2];
+    Real ordinary = usual < cut ? usual : 0;
+    Real way = (detail.score - ordinary) / (cut - ordinary);
+    Real want = detail.score;
 
-    if (method == LOF_METHOD_LOOP)
-        want = detail.score;
-    else if (isinf(detail.score))
-        want = 1;
-    else if (moments.deviation > 0) {
-        want = fmax(0, erf((double) (excess / (moments.deviation * M_SQRT2))));
-        /* Scores that tie may be taken as equal. */
-        slack += (double) (2e-10 * (is_ratio(method) + moments.mean) / moments.deviation);
-    } else {
-        /* Only a new row can stand above scores that all tie. Just above, it may tie too. */
-        double tied = fmax(fitted.rising[0], is_ratio(method));
-        want = above(detail.score, tied);
-        slack = detail.score > tied && detail.score < tied * (1 + 1e-9);
+    if (method != LOF_METHOD_LOOP) {
+        if (!detail.is_outlier && !above(detail.score, (double) ordinary))
+            want = 0;
+        else
+            want = cut <= 0 || isinf(way) ? 1 : way * way / (1 + way * way);
+        CHECK((detail.probability > 0.5) == detail.is_outlier,
+              "row %d has probability %.17g, and is_outlier %d", row, detail.probability,
+              detail.is_outlier);
     }
-    CHECK(detail.probability >= 0 && detail.probability <= 1 &&
-              fabs(detail.probability - want) <= slack,
-          "row %d, scoring %.17g, has probability %.17g, not %.17g", row, detail.score,
+    CHECK(fabsl(detail.probability - want) <= 1e-9,
+          "row %d, scoring %.17g, has probability %.17g, not %.17Lg", row, detail.score,
           detail.probability, want);
 }
 
@@ -121,11 +86,9 @@ void verify_grades(const LofAnalysis *analysis, const LofAnalysis *fitted,
 {
     Scores scores = scores_of(analysis);
     Scores fitted_scores = scores_of(fitted);
-    Moments moments;
 
     if (scores.count == 0)
         return;
-    moments = moments_of(fitted_scores, options->method);
     for (int row = 0; row < row_count(analysis); row++) {
         LofDetail detail = lof_row_detail(analysis, row);
         int rank;
@@ -141,6 +104,6 @@ void verify_grades(const LofAnalysis *analysis, const LofAnalysis *fitted,
         CHECK(detail.is_outlier == (detail.score > lof_cut(analysis)),
               "row %d, scoring %.17g, has is_outlier %d against a cut of %.17g", row, detail.score,
               detail.is_outlier, lof_cut(analysis));
-        verify_probability(row, detail, moments, fitted_scores, options->method);
+        verify_probability(row, detail, fitted_scores, lof_cut(fitted), options->method);
     }
 }
