@@ -13,7 +13,7 @@ SELECT options, string_agg((d).is_outlier::text, ' ' ORDER BY id) AS flagged,
        max((d).score) > 50 * max((d).score) FILTER (WHERE id = 2) AS rises
 FROM (VALUES ('{}'::jsonb), ('{"scale": "none"}'), ('{"scale": "standard"}'), ('{"scale": "minmax"}'),
              ('{"metric": "mahalanobis"}'), ('{"metric": "mahalanobis", "scale": "none"}')) o (options),
-     LATERAL (SELECT lof_fit(h, 20, options || jsonb_build_object('k_max', 20 + 0 * h.refund)) AS model
+     LATERAL (SELECT lof_fit(h, 20, options) AS model
               FROM (SELECT amount, refund FROM history) h) m,
      LATERAL (SELECT id, lof_predict_detail(model, (amount, refund)) AS d FROM today) p
 GROUP BY options ORDER BY options::text COLLATE "C";
@@ -98,7 +98,7 @@ FROM (SELECT id, lof((x, y), metric => 'mahalanobis') OVER () AS score, lof(v) O
       FROM pairs JOIN white USING (id)) s
 WHERE id = 999;
 
--- Columns that sum to 1, as `real` or to a few decimals, score alike in either order of the rows.
+-- Columns that sum to 1, to a few decimals, score alike in either order of the rows.
 CREATE TEMP TABLE classes AS
 SELECT i AS id, ARRAY[a / (a + b + c), b / (a + b + c), c / (a + b + c)] AS p
 FROM generate_series(1, 4000) i,

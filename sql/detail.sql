@@ -37,14 +37,10 @@ SELECT pg_temp.flagged('{0,1,3,7,20}') AS by_default,
 SELECT pg_temp.flagged('{-50,0,1,2,3,4,5,6,7,57}', contamination => 0.1) AS both_ends,
        pg_temp.flagged('{1,1,1,1,1}', contamination => 0.5) AS no_sure_inlier;
 
--- Probabilities are the scores under Gaussian unification.
-CREATE FUNCTION pg_temp.erf(x float8) RETURNS float8 LANGUAGE sql
-RETURN (SELECT 2 / sqrt(pi()) * sum((-1) ^ n * x ^ (2 * n + 1) / factorial(n)::float8 / (2 * n + 1))
-        FROM generate_series(0, 30) n);
-SELECT bool_and(abs(probability - greatest(0, pg_temp.erf(z / sqrt(2)))) < 1e-9)
-FROM (SELECT probability, (s - avg(s) OVER ()) / stddev_pop(s) OVER () AS z
-      FROM (SELECT (d).probability, greatest(0, (d).score - 1) AS s
-            FROM (SELECT lof_detail(x, 2) OVER () d FROM unnest('{0,1,3,7,20,22}'::int[]) x) a) b) c;
+-- The odds are the square of the way from 1 to the threshold that a score has come.
+SELECT bool_and(abs(probability - way ^ 2 / (1 + way ^ 2)) < 1e-9)
+FROM (SELECT (d).probability, greatest(0, (d).score - 1) / (1.5 - 1) AS way
+      FROM (SELECT lof_detail(x, 2) OVER () d FROM unnest('{0,1,3,7,20,22}'::int[]) x) a) b;
 
 -- Every status. A row is filled by default, and a vector skipped.
 CREATE TEMP TABLE gaps (g int, x int, y int);

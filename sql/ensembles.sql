@@ -40,9 +40,13 @@ SELECT x, round(lof_unify(x) OVER ()::numeric, 4) AS gaussian,
        round(lof_unify(x, 'Gamma') OVER ()::numeric, 4) AS gamma, lof_unify(x, 'linear') OVER () AS linear,
        lof_unify(x, 'gamma', 2) OVER () AS all_tie
 FROM unnest('{0,2,-Infinity,2,Infinity,NaN,NULL}'::float8[]) x;
-SELECT bool_and(abs(unified - (d).probability) < 1e-12) AS is_the_probability
-FROM (SELECT d, lof_unify((d).score, baseline => 1) OVER () AS unified
-      FROM (SELECT lof_detail(v) OVER () AS d FROM cloud) s) s;
+CREATE FUNCTION pg_temp.erf(x float8) RETURNS float8 LANGUAGE sql
+RETURN (SELECT 2 / sqrt(pi()) * sum((-1) ^ n * x ^ (2 * n + 1) / factorial(n)::float8 / (2 * n + 1))
+        FROM generate_series(0, 30) n);
+SELECT bool_and(abs(unified - greatest(0, pg_temp.erf(z / sqrt(2)))) < 1e-9) AS is_gaussian
+FROM (SELECT lof_unify(score, baseline => 1) OVER () AS unified,
+             (s - avg(s) OVER ()) / stddev_pop(s) OVER () AS z
+      FROM unnest('{0.9,1,1.2,1.8,2.5,4}'::float8[]) score, greatest(0, score - 1) s) c;
 
 CREATE TEMP TABLE detectors AS
 SELECT odd, noise, lof(v, 10) OVER () AS a, lof(v, 30, method => 'loop') OVER () AS b,
