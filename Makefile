@@ -2,8 +2,8 @@ EXTENSION = lof
 EXTVERSION := $(shell sed -n "s/^default_version *= *'\(.*\)'/\1/p" lof.control)
 
 MODULE_big = lof
-CORE_OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/core/*.c)))
-OBJS = $(CORE_OBJS) $(patsubst %.c,%.o,$(sort $(wildcard src/pg/*.c)))
+CORE_OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/core/*/*.c)))
+OBJS = $(CORE_OBJS) $(patsubst %.c,%.o,$(sort $(wildcard src/pg/*/*.c)))
 EXTRA_CLEAN = $(OBJS:.o=.d) build test/core/build
 
 REGRESS = $(filter-out lof--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
@@ -32,7 +32,7 @@ all install installcheck clean:
 endif
 
 $(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -fstrict-aliasing -Wno-vla
-src/pg/collect.o: override CFLAGS += -O3
+src/pg/input/collect.o: override CFLAGS += -O3
 
 # 32-bit x86 would otherwise round in the x87's wider registers, and give other scores.
 $(OBJS): override CFLAGS += $(if $(filter i%86,$(host_cpu)),-msse2 -mfpmath=sse)

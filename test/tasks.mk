@@ -73,7 +73,7 @@ pg14 pg15 pg16 pg17 pg18:
 
 # Linters
 
-LINTERS = $(addprefix lint-,warnings clang-format clang-tidy shellcheck ruff)
+LINTERS = $(addprefix lint-,warnings layers clang-format clang-tidy shellcheck ruff)
 
 lint:
 	@$(TALLY) $(LINTERS)

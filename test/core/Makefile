@@ -18,7 +18,7 @@ FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -ffp-contract=off -fno-math-errno -I$(
         -Wall -Wextra $(CFLAGS)
 TESTS := $(patsubst test_%.c,%,$(wildcard test_*.c))
 PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard *.c))
-OBJECTS := $(patsubst $(SRC)/%.c,$(BUILD)/%.o,$(wildcard $(SRC)/core/*.c)) \
+OBJECTS := $(patsubst $(SRC)/%.c,$(BUILD)/%.o,$(wildcard $(SRC)/core/*/*.c)) \
            $(patsubst %.c,$(BUILD)/%.o,$(wildcard support/*.c))
 
 # One job for each CPU, unless the caller has chosen.
@@ -86,4 +86,4 @@ $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
--include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d)
+-include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/core/*/*.d)

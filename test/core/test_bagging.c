@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/bagging.h"
+#include "core/ensemble/bagging.h"
 #include "support/faults.h"
 #include "support/harness.h"
 #include "support/verify.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/context.h"
+#include "core/sources/context.h"
 #include "support/harness.h"
 #include "support/sources.h"
 

@@ -1,5 +1,5 @@
 /* Scores under the caller's own distance. */
-#include "core/custom.h"
+#include "core/sources/custom.h"
 #include "support/harness.h"
 #include "support/sources.h"
 

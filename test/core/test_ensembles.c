@@ -1,10 +1,10 @@
 /* Unification, ensembles, similarity and AUC against their definitions, written out naively. */
 #include <math.h>
 
-#include "core/auc.h"
-#include "core/detectors.h"
-#include "core/ensemble.h"
-#include "core/gamma.h"
+#include "core/ensemble/auc.h"
+#include "core/ensemble/ensemble.h"
+#include "core/ensemble/gamma.h"
+#include "core/ensemble/scorings.h"
 #include "support/data.h"
 #include "support/faults.h"
 #include "support/harness.h"

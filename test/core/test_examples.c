@@ -15,20 +15,20 @@
           "row %d has " #field " %.17g, not %.17g", row, (double) (details)[row].field,            \
           VALUES(__VA_ARGS__)[row])
 
-/* Of the newcomers, if there are any. */
+/* Of the new rows, if there are any. */
 static const LofDetail *details_of(const Input *input)
 {
     LofRows rows = rows_of(&input->table);
     TestHost host;
     LofEnv *env = host_open(&host, DEFAULT_SETUP);
     LofAnalysis *analysis = lof_analyse(env, &rows, &input->options);
-    LofDetail *details = NEW(LofDetail, input->table.count + input->newcomers.count);
+    LofDetail *details = NEW(LofDetail, input->table.count + input->new_rows.count);
 
-    if (analysis && lof_grade(env, analysis) && input->newcomers.count > 0) {
-        rows = rows_of(&input->newcomers);
+    if (analysis && lof_rank_rows(env, analysis) && input->new_rows.count > 0) {
+        rows = rows_of(&input->new_rows);
         analysis = lof_analyse_against(env, analysis, &rows);
     }
-    if (CHECK(analysis && lof_grade(env, analysis), "the core failed"))
+    if (CHECK(analysis && lof_rank_rows(env, analysis), "the core failed"))
         for (int row = 0; row < rows.count; row++)
             details[row] = lof_row_detail(analysis, row);
     host_close(&host);
@@ -163,7 +163,7 @@ static void new_rows(void)
 {
     Input input = {.table = TABLE(1, 5, 5, 5, 6, 20, 21, 23, 60),
                    .options = plain_options(2),
-                   .newcomers = TABLE(1, 5, 3, 21)};
+                   .new_rows = TABLE(1, 5, 3, 21)};
     const LofDetail *details = details_of(&input);
 
     CHECK_FIELD(details, score, 1, 3, 11.0 / 12);
@@ -178,7 +178,7 @@ static void a_new_row_on_a_known_place_still_reaches_k_others(void)
         ROWS = 1300
     };
     Input input = {.table = {NEW(double, ROWS), ROWS, 1},
-                   .newcomers = TABLE(1, 0),
+                   .new_rows = TABLE(1, 0),
                    .options = plain_options(2)};
     const LofDetail *details;
 

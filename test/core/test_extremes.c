@@ -21,7 +21,7 @@ static void add_extremes(Random *random, Table *table, double share)
 
 static void check_sane(LofEnv *env, LofAnalysis *analysis, const LofOptions *options, int count)
 {
-    if (!CHECK(analysis && lof_grade(env, analysis), "the core failed"))
+    if (!CHECK(analysis && lof_rank_rows(env, analysis), "the core failed"))
         return;
     for (int row = 0; row < count; row++) {
         LofDetail d = lof_row_detail(analysis, row);
@@ -48,13 +48,13 @@ static void no_score_is_nan_and_all_paths_agree(Random *random)
     LofEnv *env = host_open(&host, DEFAULT_SETUP);
     LofAnalysis *analysis;
 
-    input.newcomers = copy_table(&input.table);
-    new_rows = rows_of(&input.newcomers);
+    input.new_rows = copy_table(&input.table);
+    new_rows = rows_of(&input.new_rows);
     add_extremes(random, &input.table, random_wide_real(random, 0.003, 1));
-    add_extremes(random, &input.newcomers, 0.2);
+    add_extremes(random, &input.new_rows, 0.2);
     for (int row = 0; row < rows.count && input.options.metric == LOF_HAVERSINE; row++) {
         *table_row(&input.table, row) = remainder(*table_row(&input.table, row), 180);
-        *table_row(&input.newcomers, row) = remainder(*table_row(&input.newcomers, row), 180);
+        *table_row(&input.new_rows, row) = remainder(*table_row(&input.new_rows, row), 180);
     }
 
     analysis = lof_analyse(env, &rows, &input.options);

@@ -8,7 +8,7 @@ static void faults_under_any_options(Random *random)
 {
     Input input = any_input(random, random_int(random, 10, 60), 6);
 
-    add_newcomers(random, &input, 5);
+    add_new_rows(random, &input, 5);
     check_faults(digest_input, &input,
                  (Setup){RANDOM_PICK(random, search_paths), LOF_ISA_AUTO, 1, false});
 }

@@ -1,6 +1,6 @@
 /*
  * Inputs built to break the low-precision filters: float32 in the tree, 8 and 16 bits in the dense
- * path and the sweep. A filter that drops a true neighbour changes a count, a k-distance or a
+ * path and the scan. A filter that drops a true neighbour changes a count, a k-distance or a
  * density.
  */
 #include <math.h>
@@ -281,7 +281,7 @@ static void verify_table(Random *random, Input *input, const char *name)
     describe_input(input, name);
     if (random_chance(random, 0.7))
         shuffle_rows(random, &input->table);
-    add_newcomers(random, input, 20);
+    add_new_rows(random, input, 20);
     verify_everywhere(input);
 }
 
@@ -359,9 +359,9 @@ static void filters_on_the_edge_of_the_bulk(Random *random)
 
         table_row(&input.table, row)[0] += row < bulk ? spread : gap;
     }
-    input.newcomers = new_table(8, 2);
-    for (int row = 0; row < input.newcomers.count; row++)
-        table_row(&input.newcomers, row)[0] = gap * row / 10;
+    input.new_rows = new_table(8, 2);
+    for (int row = 0; row < input.new_rows.count; row++)
+        table_row(&input.new_rows, row)[0] = gap * row / 10;
     describe_input(&input, "a bulk");
     verify_everywhere(&input);
 }

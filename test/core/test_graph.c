@@ -2,12 +2,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/graph.h"
+#include "core/sources/network.h"
 #include "support/harness.h"
 #include "support/sources.h"
 
 typedef struct Network {
-    LofGraph graph;
+    LofNetwork graph;
     LofOptions options;
 } Network;
 
@@ -16,8 +16,8 @@ static LofDetail *graph_details(const Network *network)
     TestHost host;
     LofDetail *details = NEW(LofDetail, network->graph.node_count);
 
-    CHECK(lof_graph_details(host_open(&host, DEFAULT_SETUP), &network->graph, &network->options,
-                            details),
+    CHECK(lof_network_details(host_open(&host, DEFAULT_SETUP), &network->graph, &network->options,
+                              details),
           "the core failed");
     host_close(&host);
     return details;
@@ -28,7 +28,7 @@ static Network all_pairs(Random *random, const Input *input)
 {
     int count = input->table.count;
     LofEdge *edges = NEW(LofEdge, (size_t) count * count);
-    LofGraph graph = {edges, .node_count = count, .is_directed = random_chance(random, 0.5)};
+    LofNetwork graph = {edges, .node_count = count, .is_directed = random_chance(random, 0.5)};
 
     for (int a = 0; a < count; a++)
         for (int b = 0; b < count; b++)
@@ -56,7 +56,7 @@ static void all_pairs_equal_the_batch(Random *random)
     LofEnv *env = host_open(&host, DEFAULT_SETUP);
     LofAnalysis *analysis = lof_analyse(env, &rows, &input.options);
 
-    lof_grade(env, analysis);
+    lof_rank_rows(env, analysis);
     for (int row = 0; row < rows.count; row++) {
         LofDetail want = lof_row_detail(analysis, row);
 
@@ -107,7 +107,7 @@ static int keep_shortest(const Adjacency *adjacency, int node, int k)
 
 static double *naive_scores(const Network *network)
 {
-    const LofGraph *graph = &network->graph;
+    const LofNetwork *graph = &network->graph;
     int count = graph->node_count;
     int k = graph->takes_every_edge ? count : network->options.k;
     Adjacency adjacency = new_adjacency(count);
@@ -165,7 +165,7 @@ static bool digest_network(LofEnv *env, const void *argument, uint64_t *digest)
     const Network *network = argument;
     LofDetail details[network->graph.node_count];
 
-    if (!lof_graph_details(env, &network->graph, &network->options, details))
+    if (!lof_network_details(env, &network->graph, &network->options, details))
         return false;
     for (int node = 0; node < network->graph.node_count; node++)
         digest_value(digest, details[node].score + details[node].rank);

@@ -1,7 +1,7 @@
 /* The environment's allocator, and how the pipeline's memory grows. */
 #include <string.h>
 
-#include "core/analysis.h"
+#include "core/analysis/analysis.h"
 #include "support/harness.h"
 #include "support/host.h"
 #include "support/inputs.h"
@@ -101,7 +101,7 @@ static double peak_bytes(Input input, LofMethod method, LofPath path)
     describe_input(&input, "tied");
     describe_step("%s", setup_name(setup));
     analysis = lof_analyse(env, &rows, &input.options);
-    if (CHECK(analysis && lof_grade(env, analysis), "the core failed"))
+    if (CHECK(analysis && lof_rank_rows(env, analysis), "the core failed"))
         for (int row = 0; row < rows.count; row++)
             pairs += lof_row_detail(analysis, row).neighbors;
     CHECK(pairs > 0.1 * rows.count * rows.count, "only %g pairs tie", pairs);

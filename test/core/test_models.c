@@ -9,13 +9,13 @@
 
 #define DAMAGES_PER_MODEL 40
 
-static bool digest_newcomers(LofEnv *env, const LofAnalysis *reference, const Input *input,
-                             uint64_t *digest)
+static bool digest_new_rows(LofEnv *env, const LofAnalysis *reference, const Input *input,
+                            uint64_t *digest)
 {
-    LofRows rows = rows_of(&input->newcomers);
+    LofRows rows = rows_of(&input->new_rows);
     LofAnalysis *analysis = lof_analyse_against(env, reference, &rows);
 
-    if (!analysis || !lof_grade(env, analysis))
+    if (!analysis || !lof_rank_rows(env, analysis))
         return false;
     for (int row = 0; row < rows.count; row++)
         digest_detail(digest, lof_row_detail(analysis, row));
@@ -39,20 +39,20 @@ static bool fit_load_and_predict(LofEnv *env, const void *argument, uint64_t *di
     const char *problem = lof_model_open(env, stored.bytes, stored.size, &model);
 
     return CHECK(!problem, "could not read the %s", problem) && lof_ok(env) &&
-           digest_newcomers(env, model.analysis, input, digest);
+           digest_new_rows(env, model.analysis, input, digest);
 }
 
-static Input any_input_with_newcomers(Random *random, int most_rows, int most_dims, int newcomers)
+static Input any_input_with_new_rows(Random *random, int most_rows, int most_dims, int new_rows)
 {
     Input input = any_input(random, random_wide_int(random, 3, most_rows), most_dims);
 
-    add_newcomers(random, &input, newcomers);
+    add_new_rows(random, &input, new_rows);
     return input;
 }
 
 static void a_model_scores_as_its_analysis(Random *random)
 {
-    Input input = any_input_with_newcomers(random, 1500, 40, 30);
+    Input input = any_input_with_new_rows(random, 1500, 40, 30);
     TestHost host;
     LofEnv *env = host_open(&host, DEFAULT_SETUP);
     uint64_t direct = 0;
@@ -61,14 +61,14 @@ static void a_model_scores_as_its_analysis(Random *random)
     LofModel model = {0};
 
     if (CHECK(store_input(env, &input, &stored) &&
-                  digest_newcomers(env, stored.fitted, &input, &direct) &&
+                  digest_new_rows(env, stored.fitted, &input, &direct) &&
                   !lof_model_open(env, stored.bytes, stored.size, &model),
               "could not fit and open the model")) {
         CHECK(model.rows == lof_counts(stored.fitted).usable, "it has %d rows", model.rows);
         /* An open model borrows neither its bytes nor the rows that it came from. */
         memset(stored.bytes, 0xFF, stored.size);
         memset(input.table.values, 0xFF, sizeof(double) * input.table.count * input.table.dims);
-        CHECK(digest_newcomers(env, model.analysis, &input, &through_model) &&
+        CHECK(digest_new_rows(env, model.analysis, &input, &through_model) &&
                   through_model == direct,
               "the model gives other details than its analysis");
     }
@@ -77,7 +77,7 @@ static void a_model_scores_as_its_analysis(Random *random)
 
 static void a_model_has_the_same_bytes_everywhere(Random *random)
 {
-    Input input = any_input_with_newcomers(random, 700, 20, 10);
+    Input input = any_input_with_new_rows(random, 700, 20, 10);
 
     check_same_bits_everywhere(fit_load_and_predict, &input);
 }
@@ -87,7 +87,7 @@ static void the_forecast_bounds_the_size(Random *random)
 {
     bool is_clean = random_turn(random, 2);
     Input input = is_clean ? plain_input(random, shape_named("integers"), 300, 2, 3)
-                           : any_input_with_newcomers(random, 200, 10, 1);
+                           : any_input_with_new_rows(random, 200, 10, 1);
     LofRows rows = rows_of(&input.table);
     TestHost host;
     LofEnv *env = host_open(&host, DEFAULT_SETUP);
@@ -119,7 +119,7 @@ static void damage(Random *random, uint8_t *bytes, size_t size)
 
 static void a_damaged_model_is_refused_or_harmless(Random *random)
 {
-    Input input = any_input_with_newcomers(random, 150, 6, 1);
+    Input input = any_input_with_new_rows(random, 150, 6, 1);
     TestHost host;
     Stored stored;
 
@@ -144,7 +144,7 @@ static void a_damaged_model_is_refused_or_harmless(Random *random)
 
 static void faults_under_any_options(Random *random)
 {
-    Input input = any_input_with_newcomers(random, 100, 6, 1);
+    Input input = any_input_with_new_rows(random, 100, 6, 1);
 
     check_faults(fit_load_and_predict, &input, (Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 1, false});
 }
@@ -153,7 +153,7 @@ static void faults_among_threads(Random *random)
 {
     Input input = plain_input(random, shape_named("integers"), 3000, 8, 4);
 
-    add_newcomers(random, &input, 1);
+    add_new_rows(random, &input, 1);
 
     int workers = check_faults(fit_load_and_predict, &input, DEFAULT_SETUP);
 

@@ -23,7 +23,7 @@ static void every_option_for_new_rows(Random *random)
 {
     Input input = any_input(random, random_wide_int(random, 4, 150), 8);
 
-    add_newcomers(random, &input, random_wide_int(random, 1, 60));
+    add_new_rows(random, &input, random_wide_int(random, 1, 60));
     verify_input(&input, DEFAULT_SETUP);
 }
 
@@ -31,7 +31,7 @@ static void every_option_on_every_path(Random *random)
 {
     Input input = any_input(random, random_wide_int(random, 100, 700), 20);
 
-    add_newcomers(random, &input, random_wide_int(random, 1, 100));
+    add_new_rows(random, &input, random_wide_int(random, 1, 100));
     verify_everywhere(&input);
 }
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/quota.h"
+#include "core/base/quota.h"
 #include "support/harness.h"
 
 #define GROUPS "proc/self/cgroup"

@@ -15,7 +15,7 @@ static void search(Random *random, int count, int dims, int k)
     if (random_chance(random, 0.25))
         input.options.duplicates = LOF_DUPLICATES_DISTINCT;
     if (random_chance(random, 0.5))
-        add_newcomers(random, &input, random_wide_int(random, 1, count / 2 + 1));
+        add_new_rows(random, &input, random_wide_int(random, 1, count / 2 + 1));
     describe_input(&input, shape->name);
     verify_everywhere(&input);
 }

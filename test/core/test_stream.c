@@ -1,7 +1,7 @@
 /* The stream, against a batch analysis of each row's own window. */
 #include <math.h>
 
-#include "core/stream.h"
+#include "core/stream/stream.h"
 #include "support/harness.h"
 #include "support/sources.h"
 
@@ -97,7 +97,7 @@ static void constant_stretches(Random *random)
     check_rows(&feed, 1);
 }
 
-/* Long enough for the tracker to grow, and for lists to be short of the window. */
+/* Long enough for the index to grow, and for lists to be short of the window. */
 static void long_histories(Random *random)
 {
     const Shape *shape = &shapes[random_turn(random, shape_count)];

@@ -313,10 +313,10 @@ void put_on_globe(Random *random, Table *table)
     }
 }
 
-Table make_newcomers(Random *random, const Table *table, int count)
+Table make_new_rows(Random *random, const Table *table, int count)
 {
     static const double steps[] = {0, 0, 0.03125, 0.5, 0.5, -0.25, -4, 1024};
-    Table newcomers = new_table(count, table->dims);
+    Table new_rows = new_table(count, table->dims);
 
     for (int row = 0; row < count; row++) {
         const double *from = table_row(table, any_row(random, table));
@@ -324,8 +324,7 @@ Table make_newcomers(Random *random, const Table *table, int count)
         double step = RANDOM_PICK(random, steps);
 
         for (int j = 0; j < table->dims; j++)
-            table_row(&newcomers, row)[j] =
-                step == 0 ? from[j] : from[j] + step * (to[j] - from[j]);
+            table_row(&new_rows, row)[j] = step == 0 ? from[j] : from[j] + step * (to[j] - from[j]);
     }
-    return newcomers;
+    return new_rows;
 }

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "core/options.h"
+#include "core/base/options.h"
 #include "random.h"
 
 typedef struct Table {
@@ -41,7 +41,7 @@ void punch_gaps(Random *random, Table *table);
 void put_on_globe(Random *random, Table *table);
 
 /* Rows to score against a table: some of its own, some between them, and some beyond. */
-Table make_newcomers(Random *random, const Table *table, int count);
+Table make_new_rows(Random *random, const Table *table, int count);
 
 static inline double *table_row(const Table *table, int row)
 {

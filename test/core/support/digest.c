@@ -68,15 +68,15 @@ bool digest_input(LofEnv *env, const void *input, uint64_t *digest)
 {
     const Input *in = input;
     LofRows rows = rows_of(&in->table);
-    LofRows new_rows = rows_of(&in->newcomers);
+    LofRows new_rows = rows_of(&in->new_rows);
     LofAnalysis *analysis = lof_analyse(env, &rows, &in->options);
 
-    if (!analysis || !lof_grade(env, analysis) || !digest_analysis(env, analysis, digest))
+    if (!analysis || !lof_rank_rows(env, analysis) || !digest_analysis(env, analysis, digest))
         return false;
     if (new_rows.count == 0)
         return true;
     analysis = lof_analyse_against(env, analysis, &new_rows);
-    return analysis && lof_grade(env, analysis) && digest_analysis(env, analysis, digest);
+    return analysis && lof_rank_rows(env, analysis) && digest_analysis(env, analysis, digest);
 }
 
 static uint64_t digest_of(Work work, const void *input, Setup setup)

@@ -15,7 +15,7 @@ typedef struct HostBlock {
     _Alignas(max_align_t) unsigned char data[];
 } HostBlock;
 
-const LofPath search_paths[] = {LOF_PATH_TREE, LOF_PATH_DENSE16, LOF_PATH_DENSE8, LOF_PATH_SWEEP,
+const LofPath search_paths[] = {LOF_PATH_TREE, LOF_PATH_DENSE16, LOF_PATH_DENSE8, LOF_PATH_FALLBACK,
                                 LOF_PATH_AUTO};
 
 static TestHost *innermost;

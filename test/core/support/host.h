@@ -3,7 +3,7 @@
 #ifndef TEST_HOST_H
 #define TEST_HOST_H
 
-#include "core/env.h"
+#include "core/base/env.h"
 
 /* The choices that must change no bit of a result. */
 typedef struct Setup {

@@ -103,20 +103,20 @@ Input any_input(Random *random, int count, int most_dims)
 /* Rows in line with the table's may point their way from the centre, up to rounding. */
 static void avoid_lines(Random *random, Input *input)
 {
-    for (int row = 0; row < input->newcomers.count; row++) {
-        copy_row(&input->newcomers, row, &input->table, row % input->table.count);
+    for (int row = 0; row < input->new_rows.count; row++) {
+        copy_row(&input->new_rows, row, &input->table, row % input->table.count);
         for (int j = 0; j < input->table.dims && row % 3 != 0; j++)
-            table_row(&input->newcomers, row)[j] *= random_real(random, 0.5, 2);
+            table_row(&input->new_rows, row)[j] *= random_real(random, 0.5, 2);
     }
 }
 
-void add_newcomers(Random *random, Input *input, int count)
+void add_new_rows(Random *random, Input *input, int count)
 {
-    input->newcomers = make_newcomers(random, &input->table, count);
+    input->new_rows = make_new_rows(random, &input->table, count);
     if (input->options.metric == LOF_COSINE && input->options.scale != LOF_SCALE_NONE)
         avoid_lines(random, input);
     for (int row = 0; row < count && input->options.metric == LOF_HAVERSINE; row++) {
-        double *latitude = table_row(&input->newcomers, row);
+        double *latitude = table_row(&input->new_rows, row);
 
         if (fabs(*latitude) > 90)
             *latitude = remainder(*latitude, 180);

@@ -7,7 +7,7 @@
 typedef struct Input {
     Table table;
     LofOptions options;
-    Table newcomers; /* scored against the table, if there are any */
+    Table new_rows; /* scored against the table, if there are any */
 } Input;
 
 /* Plain LOF under the Euclidean metric. */
@@ -24,6 +24,6 @@ Input plain_input(Random *random, const Shape *shape, int count, int dims, int k
  */
 Input any_input(Random *random, int count, int most_dims);
 
-void add_newcomers(Random *random, Input *input, int count);
+void add_new_rows(Random *random, Input *input, int count);
 
 #endif

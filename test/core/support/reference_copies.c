@@ -128,12 +128,12 @@ void ref_find_places(Reference *reference)
     }
 }
 
-bool ref_is_within_noise(const Reference *newcomers, int row)
+bool ref_is_within_noise(const Reference *new_rows, int row)
 {
-    const Reference *fitted = newcomers->fitted;
+    const Reference *fitted = new_rows->fitted;
 
     for (int other = 0; other < fitted->points.count; other++) {
-        Likeness likeness = compare_rows(fitted, ref_point(&newcomers->points, row), other);
+        Likeness likeness = compare_rows(fitted, ref_point(&new_rows->points, row), other);
 
         if (likeness != DIFFERENT && (likeness != IDENTICAL || fitted->variants[other] > 1))
             return true;

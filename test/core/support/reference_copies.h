@@ -8,6 +8,6 @@
 void ref_find_places(Reference *reference);
 
 /* Whether a new row is within noise of a fitted one: its distance then depends on the merge. */
-bool ref_is_within_noise(const Reference *newcomers, int row);
+bool ref_is_within_noise(const Reference *new_rows, int row);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "core/analysis.h"
+#include "core/analysis/analysis.h"
 
 /* Wide enough that no square or ratio of doubles overflows. */
 typedef long double Real;

@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "core/explain.h"
-#include "core/pipeline.h"
+#include "core/analysis/pipeline.h"
+#include "core/explain/explain.h"
 #include "harness.h"
 #include "host.h"
 
@@ -17,7 +17,7 @@ bool store_input(LofEnv *env, const Input *input, Stored *stored)
     int32_t *width = LOF_NEW(env, int32_t, 1);
 
     stored->fitted = lof_analyse(env, &rows, &input->options);
-    if (!stored->fitted || !lof_grade(env, stored->fitted))
+    if (!stored->fitted || !lof_rank_rows(env, stored->fitted))
         return false;
     *width = rows.dims;
     stored->fields = (LofModelFields){1, width, &name};
@@ -49,7 +49,8 @@ static LofRows make_probes(LofEnv *env, const LofModel *model)
     return (LofRows){values, count, model->dims};
 }
 
-static void check_probe(LofEnv *env, const LofAnalysis *analysis, int row, LofFinding *findings)
+static void check_probe(LofEnv *env, const LofAnalysis *analysis, int row,
+                        LofContribution *findings)
 {
     LofDetail detail = lof_row_detail(analysis, row);
 
@@ -68,10 +69,10 @@ static void check_probe(LofEnv *env, const LofAnalysis *analysis, int row, LofFi
 static void probe_model(LofEnv *env, const LofModel *model)
 {
     LofRows rows = make_probes(env, model);
-    LofFinding *findings = LOF_NEW(env, LofFinding, model->dims);
+    LofContribution *findings = LOF_NEW(env, LofContribution, model->dims);
     LofAnalysis *analysis = lof_analyse_against(env, model->analysis, &rows);
 
-    if (!CHECK(analysis && lof_grade(env, analysis), "could not score against the model"))
+    if (!CHECK(analysis && lof_rank_rows(env, analysis), "could not score against the model"))
         return;
     for (int row = 0; row < rows.count; row++)
         check_probe(env, analysis, row, findings);

@@ -2,7 +2,7 @@
 #ifndef TEST_STORED_H
 #define TEST_STORED_H
 
-#include "core/model.h"
+#include "core/model/model.h"
 #include "inputs.h"
 
 typedef struct Stored {

@@ -6,7 +6,7 @@
 
 #include "digest.h"
 #include "harness.h"
-#include "verify_grades.h"
+#include "verify_ranking.h"
 
 /* Each list may cost the core a search. Every row's count, k-distance and lrd are checked anyway.
  */
@@ -159,20 +159,20 @@ static bool verify_run(Run *run, const Run *fitted, const Reference *reference)
 {
     LofEnv *env = &run->host.env;
 
-    if (!CHECK(run->analysis && lof_grade(env, run->analysis), "the core failed with status %d",
+    if (!CHECK(run->analysis && lof_rank_rows(env, run->analysis), "the core failed with status %d",
                (int) env->status))
         return false;
     verify_analysis(env, run->analysis, reference);
     if (!case_failed())
-        verify_grades(run->analysis, fitted->analysis, &reference->space.options);
+        verify_ranking(run->analysis, fitted->analysis, &reference->space.options);
     return !case_failed();
 }
 
-/* Newcomers get an environment of their own, and must leave their reference as it was. */
-static void verify_newcomers(const Input *input, Setup setup, Run *fitted,
-                             const Reference *reference)
+/* New rows get an environment of their own, and must leave their reference as it was. */
+static void verify_new_rows(const Input *input, Setup setup, Run *fitted,
+                            const Reference *reference)
 {
-    LofRows rows = rows_of(&input->newcomers);
+    LofRows rows = rows_of(&input->new_rows);
     uint64_t before = 0;
     uint64_t after = 0;
     Run run;
@@ -194,8 +194,8 @@ void verify_input(const Input *input, Setup setup)
 
     describe_step("%s", setup_name(setup));
     run.analysis = lof_analyse(host_open(&run.host, setup), &rows, &input->options);
-    if (verify_run(&run, &run, reference) && input->newcomers.count > 0)
-        verify_newcomers(input, setup, &run, reference);
+    if (verify_run(&run, &run, reference) && input->new_rows.count > 0)
+        verify_new_rows(input, setup, &run, reference);
     host_close(&run.host);
 }
 

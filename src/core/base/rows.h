@@ -1,0 +1,43 @@
+/* The rows that go into a scoring, and what comes out for each. */
+#ifndef LOF_ROWS_H
+#define LOF_ROWS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Row after row. NaN is a missing value; no value is infinite. */
+typedef struct LofRows {
+    const double *values;
+    int32_t count;
+    int32_t dims; /* at least 1 */
+} LofRows;
+
+typedef enum LofRowStatus {
+    LOF_ROW_OK,
+    LOF_ROW_FILLED,
+    LOF_ROW_MISSING,
+    LOF_ROW_TOO_FEW /* usable, but fewer than k_max + 2 rows are */
+} LofRowStatus;
+
+typedef struct LofCounts {
+    int32_t usable; /* filled rows included */
+    int32_t filled;
+    int32_t missing;
+    bool too_few;
+} LofCounts;
+
+/* Only status is set for a row that has no score. */
+typedef struct LofDetail {
+    double score;
+    double k_distance; /* this, lrd and neighbors are those of the k that gave the score */
+    double lrd;        /* NaN under the kNN methods, which have no density */
+    double probability;
+    int32_t neighbors; /* rows in the neighbourhood */
+    int32_t copies;    /* other rows at the same place */
+    int32_t rank;
+    bool is_outlier;
+    uint8_t status;   /* a LofRowStatus */
+    uint16_t padding; /* named, so that it is zeroed */
+} LofDetail;
+
+#endif

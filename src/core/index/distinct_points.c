@@ -1,0 +1,57 @@
+#include "core/index/distinct_points.h"
+
+#include "core/base/parallel.h"
+
+static void number_representatives(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    LofDistinctPoints *distinct = argument;
+    for (int64_t point = begin; point < end; point++)
+        distinct->point_of_row[distinct->tree.rows[point]] = (int32_t) point;
+}
+
+static void number_copies(LofEnv *env, LofDistinctPoints *distinct, const int32_t *representatives,
+                          int32_t row_count)
+{
+    int64_t spent = 0;
+    for (int32_t row = 0; row < row_count && lof_pace(env, &spent, 5); row++) {
+        int32_t point =
+            representatives[row] < 0 ? -1 : distinct->point_of_row[representatives[row]];
+        distinct->point_of_row[row] = point;
+        if (distinct->weights && point >= 0 && ++distinct->weights[point] > distinct->largest_pile)
+            distinct->largest_pile++;
+    }
+}
+
+bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeometry *geometry,
+                        const double *values, int32_t *representatives, int32_t row_count)
+{
+    int32_t *rows = LOF_NEW(env, int32_t, row_count);
+    if (!rows)
+        return false;
+    int32_t count = 0;
+    int32_t usable = 0;
+    int64_t spent = 0;
+    for (int32_t row = 0; row < row_count && lof_pace(env, &spent, 1); row++) {
+        rows[count] = row;
+        count += representatives[row] == row;
+        usable += representatives[row] >= 0;
+    }
+    if (!lof_tree_build(env, &distinct->tree, geometry, values, rows, count))
+        return false;
+
+    distinct->largest_pile = 1;
+    distinct->point_of_row = LOF_NEW_SCATTERED(env, int32_t, row_count);
+    distinct->weights = count < usable ? LOF_NEW_ZEROED(env, int32_t, count) : NULL;
+    if (lof_parallel(env, count, 2, number_representatives, distinct) && count < row_count)
+        number_copies(env, distinct, representatives, row_count);
+    lof_free(env, representatives);
+    return lof_ok(env);
+}
+
+void lof_distinct_free(LofEnv *env, LofDistinctPoints *distinct)
+{
+    lof_tree_free(env, &distinct->tree);
+    lof_free(env, distinct->point_of_row);
+    lof_free(env, distinct->weights);
+}

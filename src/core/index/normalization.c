@@ -1,0 +1,93 @@
+#include "core/index/normalization.h"
+
+#include "core/base/order.h"
+#include "core/base/parallel.h"
+
+#define MAX_SAMPLES 63
+#define LOST_SQUARES 0x1p-60 /* more than all the squares lost below float32's range add up to */
+
+/* Distances that saturate at DBL_MAX all tie; this keeps them out of every normalization's range.
+ */
+#define LEAST_SCALE 0x1p-890
+
+static const double *sampled_point(const LofPoints *points, int32_t i, int32_t samples)
+{
+    return lof_point(points, lof_sample_position(i, samples, points->count));
+}
+
+/* The power of two that brings the median sampled point to about 1 from the centre. */
+static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
+                           const double *centre, int32_t samples)
+{
+    LofGeometry largest_gap = *geometry;
+    largest_gap.norm = LOF_NORM_MAX;
+    double gaps[MAX_SAMPLES];
+    for (int32_t i = 0; i < samples; i++)
+        gaps[i] = lof_safe_norm(&largest_gap, sampled_point(points, i, samples), centre);
+    double gap = lof_select(env, gaps, samples, samples / 2);
+    return gap >= DBL_MIN ? LOF_MAX(ldexp(1, -ilogb(gap)), LEAST_SCALE) : 1;
+}
+
+typedef struct MedianJob {
+    LofEnv *env;
+    const double *sample[MAX_SAMPLES];
+    int32_t samples;
+    double *medians;
+} MedianJob;
+
+static void find_medians(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const MedianJob *job = argument;
+    for (int64_t j = begin; j < end; j++) {
+        double values[MAX_SAMPLES];
+        for (int32_t i = 0; i < job->samples; i++)
+            values[i] = job->sample[i][j];
+        job->medians[j] = lof_select(job->env, values, job->samples, job->samples / 2);
+    }
+}
+
+bool lof_normalization_fit(LofEnv *env, LofNormalization *normalization,
+                           const LofGeometry *geometry, const LofPoints *points)
+{
+    int32_t dims = geometry->dims;
+    double *factors = LOF_NEW(env, double, 2 * (size_t) dims);
+    if (!factors)
+        return false;
+    double *centre = factors + dims;
+    int32_t samples = LOF_CLAMP(points->count / 16, 5, MAX_SAMPLES);
+    MedianJob job = {env, .samples = samples, .medians = centre};
+    for (int32_t i = 0; i < samples; i++)
+        job.sample[i] = sampled_point(points, i, samples);
+    if (!lof_parallel(env, dims, 8.0 * samples, find_medians, &job))
+        return false;
+
+    double scale = choose_scale(env, geometry, points, centre, samples);
+    for (int32_t j = 0; j < dims; j++) {
+        /* A factor that lost digits would distort the metric. */
+        if (geometry->weights[j] > 0 && !isnormal(geometry->weights[j] * scale))
+            scale = 1;
+    }
+    double total = 0;
+    for (int32_t j = 0; j < dims; j++) {
+        factors[j] = geometry->weights[j] * scale;
+        total += factors[j];
+    }
+    /* Rounding a subnormal value or distance moves it by far less than DBL_MIN. */
+    double slack = LOST_SQUARES + (total + scale) * DBL_MIN + geometry->slack * scale;
+    *normalization = (LofNormalization){dims, centre, factors, scale, slack};
+    return lof_ok(env);
+}
+
+void lof_normalization_free(LofEnv *env, LofNormalization *normalization)
+{
+    lof_free(env, normalization->factors);
+}
+
+LofFilter lof_filter_for(const LofGeometry *geometry)
+{
+    double relative = (geometry->dims + 8) * 0x1p-24 + (geometry->norm == LOF_NORM_P ? 3e-5 : 0);
+    return (LofFilter){.squares = geometry->norm == LOF_NORM_2,
+                       .p = (float) LOF_MIN(geometry->p, 1e30),
+                       .widening = (float) (1 + 3 * relative)};
+}

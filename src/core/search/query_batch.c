@@ -1,0 +1,146 @@
+#include "core/search/query_batch.h"
+
+#include "core/base/kernel.h"
+#include "core/base/list.h"
+
+/* One more leaf can arrive before a limit is seen. */
+#define OVERRUN (LOF_LEAF + LOF_PADDING)
+
+/* A normalization serves a query while its error is below this share of the neighbours' distance.
+ */
+#define TOLERATED_ERROR (1.0F / 64)
+
+/* Beyond these, ranking is slower than collecting, or too long between checkpoints. */
+#define MOST_RANKED 256
+#define WIDEST_RANKED 128
+
+#define ROOM_FOR_TIES (4 * LOF_RANK_STEP)
+
+static LofRanks create_ranks(LofEnv *env, const LofTree *tree, int32_t needed, int size)
+{
+    const LofGeometry *geometry = tree->geometry;
+    if (needed > MOST_RANKED || geometry->dims > WIDEST_RANKED || geometry->norm == LOF_NORM_P ||
+        size < LOF_RANK_STEP || env->host.never_ranks)
+        return (LofRanks){0};
+    LofRanks ranks = {.depth = (needed / LOF_RANK_STEP + 1) * LOF_RANK_STEP,
+                      .room = LOF_MIN(tree->leaf_count, LOF_RANK_TAGS / LOF_LEAF) * LOF_LEAF};
+    ranks.max_depth = ranks.depth + ROOM_FOR_TIES;
+    size_t keys = (size_t) ranks.max_depth * LOF_LEAF;
+    ranks.best = LOF_NEW(env, int32_t, keys + (size_t) ranks.room * LOF_LANE_VECTORS);
+    ranks.ids = ranks.best ? ranks.best + keys : NULL;
+    return ranks;
+}
+
+LofQueryBatch *lof_batch_create(LofEnv *env, const LofIndex *index, int32_t needed, int size)
+{
+    const LofGeometry *geometry = index->tree->geometry;
+    size_t dims = geometry->dims;
+    int32_t capacity = lof_next_tightening(lof_next_tightening(needed)) + LOF_LEAF;
+    size_t stride = (size_t) capacity + OVERRUN;
+    LofQueryBatch *batch = LOF_NEW(env, LofQueryBatch, 1);
+    float *floats = LOF_NEW_SCATTERED(env, float, (dims * (2 * LOF_LEAF + size)) + stride * size);
+    int32_t *ids = LOF_NEW_SCATTERED(env, int32_t, stride * size);
+    LofRanks ranks = create_ranks(env, index->tree, needed, size);
+    if (!lof_ok(env))
+        return NULL;
+
+    int64_t axis_cost = geometry->norm == LOF_NORM_P ? 20 : 1;
+    *batch = (LofQueryBatch){.env = env,
+                             .index = index,
+                             .filter = lof_filter_for(geometry),
+                             .needed = needed,
+                             .budget = INT64_MAX,
+                             .scan_cost = 4 + axis_cost * geometry->dims,
+                             .columns = floats,
+                             .shared_ids = ids,
+                             .ranks = ranks};
+    batch->block = batch->columns + dims * LOF_LEAF;
+    batch->rows = batch->block + dims * LOF_LEAF;
+    batch->shared_keys = batch->rows + dims * size;
+    for (size_t i = 0; i < dims * LOF_LEAF; i++)
+        batch->columns[i] = 0;
+    for (int number = 0; number < size; number++)
+        batch->lanes[number] = (LofLane){.keys = batch->shared_keys + number * stride,
+                                         .ids = ids + number * stride,
+                                         .capacity = capacity};
+    return batch;
+}
+
+void lof_batch_free(LofQueryBatch *batch)
+{
+    if (!batch)
+        return;
+    for (int number = 0; number < LOF_LEAF; number++) {
+        if (batch->lanes[number].has_grown) {
+            lof_free(batch->env, batch->lanes[number].keys);
+            lof_free(batch->env, batch->lanes[number].ids);
+        }
+    }
+    lof_free(batch->env, batch->columns);
+    lof_free(batch->env, batch->shared_ids);
+    lof_free(batch->env, batch->ranks.best);
+    lof_free(batch->env, batch);
+}
+
+static bool grow(LofEnv *env, LofLane *lane)
+{
+    int32_t capacity = lof_next_tightening(lof_next_tightening(lane->limit));
+    float *keys = LOF_NEW(env, float, (size_t) capacity + OVERRUN);
+    int32_t *ids = LOF_NEW(env, int32_t, (size_t) capacity + OVERRUN);
+    if (!lof_ok(env))
+        return false;
+    for (int32_t i = 0; i < lane->count; i++) {
+        keys[i] = lane->keys[i];
+        ids[i] = lane->ids[i];
+    }
+    if (lane->has_grown) {
+        lof_free(env, lane->keys);
+        lof_free(env, lane->ids);
+    }
+    lane->keys = keys;
+    lane->ids = ids;
+    lane->capacity = capacity;
+    lane->has_grown = true;
+    return true;
+}
+
+void lof_batch_make_room(LofQueryBatch *batch, int number)
+{
+    LofLane *lane = &batch->lanes[number];
+    float distance = batch->filter.squares ? sqrtf(lane->threshold) : lane->threshold;
+    bool is_served =
+        batch->errors[number] <= distance * TOLERATED_ERROR && batch->bounds[number] < FLT_MAX;
+    if (!is_served || !grow(batch->env, lane))
+        batch->live &= ~(UINT64_C(1) << number);
+}
+
+uint64_t lof_batch_search(LofQueryBatch *batch, const LofNormalization *normalization,
+                          const double *const *queries, uint64_t lanes)
+{
+    size_t dims = normalization->dims;
+    batch->normalization = normalization;
+    batch->live = 0;
+    const LofTree *tree = batch->index->tree;
+    bool is_in_bulk = tree->bulk.centre && tree->bulk.count >= batch->needed;
+    while (lanes && lof_batch_may_go_on(batch)) {
+        int number = lof_pop_bit(&lanes);
+        float *row = batch->rows + number * dims;
+        lof_normalize(normalization, queries[number], row, 1);
+        for (size_t j = 0; j < dims; j++)
+            batch->columns[j * LOF_LEAF + number] = row[j];
+
+        LofLane *lane = &batch->lanes[number];
+        lane->count = 0;
+        lane->limit = batch->needed;
+        lane->threshold = FLT_MAX;
+        batch->errors[number] = lof_normalization_error(normalization, row);
+        batch->bounds[number] = FLT_MAX;
+        batch->live |= (uint64_t) (batch->errors[number] <= FLT_MAX) << number;
+        is_in_bulk =
+            is_in_bulk && lof_bulk_holds(batch->env, &tree->bulk, tree->geometry, queries[number]);
+    }
+    batch->root = is_in_bulk ? tree->nodes[0].children : 0;
+    if (batch->live)
+        batch->env->kernel->walk(batch);
+    return batch->live;
+}

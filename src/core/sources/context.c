@@ -1,0 +1,129 @@
+#include "core/sources/context.h"
+
+#include <string.h>
+
+#include "core/base/parallel.h"
+#include "core/sources/context_graph.h"
+#include "core/space/copies.h"
+#include "core/space/near_duplicates.h"
+
+/* The rows, or a copy in which those that `status` calls missing are so here too. */
+static LofRows without_missing(LofEnv *env, const LofRows *rows, const uint8_t *status)
+{
+    if (!lof_ok(env) || !memchr(status, LOF_ROW_MISSING, rows->count))
+        return *rows;
+    size_t dims = rows->dims;
+    double *values = LOF_NEW(env, double, (rows->count * dims));
+    int64_t spent = 0;
+    for (int32_t row = 0; values && row < rows->count && lof_pace(env, &spent, rows->dims); row++) {
+        for (size_t at = row * dims; at < (row + 1) * dims; at++)
+            values[at] = status[row] == LOF_ROW_MISSING ? NAN : rows->values[at];
+    }
+    return (LofRows){values, rows->count, rows->dims};
+}
+
+/* Only the neighbourhoods are wanted, and the kNN method adds the least to them. */
+static LofOptions choosing_options(const LofContext *context, LofOptions options)
+{
+    options.metric = context->metric;
+    options.p = context->p;
+    options.scale = context->scale;
+    options.missing = LOF_MISSING_SKIP;
+    options.method = LOF_METHOD_KNN;
+    return options;
+}
+
+/* Whether some row equals all its neighbours, or may but for rounding. */
+static bool has_piles(LofEnv *env, const LofContextGraph *found)
+{
+    const LofOptions *options = &found->knn.options;
+    int64_t spent = 0;
+    for (int32_t member = 0;
+         member < found->members.count && lof_pace(env, &spent, 10 + found->members.width);
+         member++) {
+        double k_distance = found->knn.k_distances[(size_t) member * lof_levels(options)];
+        if (k_distance <=
+            lof_rounding_reach(found->features.geometry, lof_point(&found->members, member)))
+            return true;
+    }
+    return false;
+}
+
+/* A search among the features themselves merges noise, and finds the room around each pile. */
+static bool search_features(LofEnv *env, const LofRows *rows, const LofOptions *options,
+                            LofFeatures *features)
+{
+    LofOptions nearest = *options;
+    nearest.k = nearest.k_max = 1;
+    nearest.duplicates = LOF_DUPLICATES_DISTINCT;
+    nearest.method = LOF_METHOD_KNN;
+    const LofAnalysis *analysis = lof_analyse(env, rows, &nearest);
+    if (!analysis)
+        return false;
+    *features = (LofFeatures){
+        &analysis->space.geometry, analysis->distinct.tree.points, analysis->distinct.point_of_row,
+        options->duplicates == LOF_DUPLICATES_INFINITE ? NULL : analysis->knn.k_distances,
+        analysis->search.source.pile_dimensions};
+    return true;
+}
+
+typedef struct Job {
+    const LofOptions *options;
+    LofRows rows; /* the features */
+    LofSpace space;
+    LofColumns embedded;
+    const LofAnalysis *context;
+} Job;
+
+static bool score_members(LofEnv *env, const Job *job, double *scores)
+{
+    const LofRows *points = &job->embedded.rows;
+    LofFeatures features = {&job->space.geometry,
+                            {points->values, NULL, points->count, points->dims},
+                            .point_of_row = lof_first_copies(env, &job->embedded)};
+    LofContextGraph found;
+    if (!lof_ok(env) ||
+        !lof_context_graph_build(env, &found, job->context, &features, job->options))
+        return false;
+    if (job->options->duplicates == LOF_DUPLICATES_DISTINCT || has_piles(env, &found)) {
+        lof_free_since(env, (void *) features.point_of_row);
+        if (search_features(env, &job->rows, job->options, &features))
+            lof_context_graph_build(env, &found, job->context, &features, job->options);
+    }
+    LofScores by_member;
+    if (!lof_ok(env) || !lof_scores_compute(env, &by_member, &found.knn, found.source.weights))
+        return false;
+    int64_t spent = 0;
+    for (int32_t row = 0; row < job->rows.count && lof_pace(env, &spent, 10); row++) {
+        if (found.member_of_row[row] >= 0)
+            scores[row] = by_member.scores[found.member_of_row[row]];
+    }
+    return lof_ok(env);
+}
+
+bool lof_context_scores(LofEnv *env, const LofContext *context, const LofRows *features,
+                        const LofOptions *options, double *scores, LofCounts *counts)
+{
+    lof_begin_phase(env, "preparing rows");
+    int64_t spent = 0;
+    for (int32_t row = 0; row < features->count && lof_pace(env, &spent, 2); row++)
+        scores[row] = NAN;
+    LofOptions choosing = choosing_options(context, *options);
+    Job job = {options, .rows = without_missing(env, features,
+                                                lof_classify_rows(env, &context->rows, &choosing))};
+    uint8_t *status = lof_classify_rows(env, &job.rows, options);
+    if (!status)
+        return false;
+    *counts = lof_count_rows(status, features->count, options);
+    if (counts->too_few)
+        return true;
+
+    const double *values = lof_space_fit(env, &job.space, &job.rows, status, options, NULL);
+    job.embedded = (LofColumns){{values, features->count, job.space.geometry.width}, status};
+    LofRows positions = without_missing(env, &context->rows, status);
+    job.context = lof_analyse(env, &positions, &choosing);
+    if (!job.context)
+        return false;
+    *counts = lof_counts(job.context);
+    return counts->too_few || score_members(env, &job, scores);
+}

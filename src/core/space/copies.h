@@ -1,0 +1,10 @@
+/* Finds rows that are exact copies of each other. */
+#ifndef LOF_COPIES_H
+#define LOF_COPIES_H
+
+#include "core/space/columns.h"
+
+/* A new array that gives, for each row, the first row equal to it; -1 for a missing row. */
+int32_t *lof_first_copies(LofEnv *env, const LofColumns *columns);
+
+#endif

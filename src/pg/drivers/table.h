@@ -1,0 +1,75 @@
+/*
+ * The driver of functions that score a table. It reads one partition at a time, analyses it, and
+ * hands it to the function, so memory follows the largest partition rather than the table.
+ *
+ * Such a function has arguments named source, columns, key_columns, partition_by and reference,
+ * and any of the options.
+ */
+#ifndef LOF_PG_TABLE_H
+#define LOF_PG_TABLE_H
+
+#include "pg/runtime/compat.h"
+
+#include "pg/input/collect.h"
+#include "pg/input/keys.h"
+
+/* The rows that one relation has in a partition. */
+typedef struct TableRows {
+    Features *features;
+    DatumBuffer *keys;
+    KeyFormat *key_format;
+    LofAnalysis *analysis;
+} TableRows;
+
+typedef struct TablePartition {
+    MemoryContext context; /* reset after the visit */
+    LofEnv *env;
+    CallState *call_state;
+    DatumBuffer *values; /* of partition_by, as one row; NULL until the partition has one */
+    NullableDatum label; /* the same as text; NULL without partition_by */
+    TableRows *source;   /* never empty */
+    TableRows *compared; /* where the neighbours are: the reference, or else the source */
+    DatumBuffer *data;   /* the source's readable columns, if the function wants them */
+} TablePartition;
+
+typedef struct TableFunction {
+    const char *name;
+    bool wants_ranks;          /* for lof_row_detail() */
+    bool wants_reference_keys; /* for table_key() of the reference's rows */
+    bool wants_features;       /* as they were read, for reasons and plots */
+    bool wants_data;
+
+    /* Runs in the partition's context, in the order of partition_by. */
+    void (*visit)(TablePartition *partition, void *arg);
+} TableFunction;
+
+/* Uses the call's fn_extra. */
+void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg);
+
+/*
+ * In place of table_score() and a visit, for a function that asks for each partition in turn.
+ * table_read() reads the whole table at once. The owner frees the reader after an error.
+ */
+typedef struct TableReader TableReader;
+
+TableReader *table_read(FunctionCallInfo fcinfo, const TableFunction *function,
+                        MemoryContext owner);
+void table_rewind(TableReader *reader);
+void table_finish(TableReader *reader);
+
+/* Valid until the next call. NULL after the last. */
+TablePartition *table_next_partition(TableReader *reader);
+
+/* An argument of the call, by its SQL name. NULL if the function has no such argument. */
+NullableDatum table_argument(FunctionCallInfo fcinfo, const char *name);
+
+/* A new array in the environment, with NaN for a row that has no score. */
+double *table_scores(LofEnv *env, const TableRows *rows);
+
+/* Text in the current context. */
+static inline NullableDatum table_key(const TableRows *rows, int32 row)
+{
+    return key_text(rows->key_format, rows->keys, row);
+}
+
+#endif

@@ -1,0 +1,201 @@
+/* lof_report: gathers from each partition of a table the little that one page can show. */
+#include "pg/runtime/compat.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "pg/drivers/table.h"
+#include "pg/report/report_page.h"
+#include "pg/runtime/host.h"
+
+/* Many partitions share a table of MIN_ROWS, unless `top` asks for more. */
+#define MIN_ROWS 100
+#define MAX_ROWS 1000
+#define MAX_PARTITIONS 50
+
+typedef struct Gatherer {
+    Report report;
+    MemoryContext context;
+    MemoryContext scratch;
+    MemoryContext plot_context;
+    Standing plotted;
+} Gatherer;
+
+static char *text_or(NullableDatum given, char *fallback)
+{
+    return given.isnull ? fallback : TextDatumGetCString(given.value);
+}
+
+static char *relation_name(NullableDatum relation)
+{
+    return relation.isnull ? NULL : get_rel_name(DatumGetObjectId(relation.value));
+}
+
+static char *partition_name(const Report *report, const TablePartition *partition)
+{
+    return report->partition_by ? text_or(partition->label, "NULL") : NULL;
+}
+
+/* NULL if there are none. */
+static char *column_names(const DatumBuffer *datums)
+{
+    StringInfoData names;
+
+    initStringInfo(&names);
+    for (int i = 0; i < datums->columns.count; i++)
+        appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
+                         NameStr(datums_attribute(datums, i)->attname));
+    return datums->columns.count > 0 ? names.data : NULL;
+}
+
+static void describe_scoring(Gatherer *gatherer, const TablePartition *partition)
+{
+    const TableRows *source = partition->source;
+    MemoryContext caller = MemoryContextSwitchTo(gatherer->context);
+    Report *report = &gatherer->report;
+    const FeatureType *type = source->features->type;
+
+    report->options = source->features->options;
+    for (int i = 0; i < type->count; i++)
+        report->columns = lappend(report->columns, pstrdup(type->fields[i].name));
+    report->key_columns = column_names(source->keys);
+    report->partition_by = column_names(partition->values);
+    MemoryContextSwitchTo(caller);
+}
+
+static Tally count_rows(Report *report, const TableRows *source, const double *scores)
+{
+    LofCounts counts = lof_counts(source->analysis);
+    Tally tally = {.scored = counts.too_few ? 0 : counts.usable,
+                   .flagged = histogram_add(report->histogram, scores, source->features->rows.count,
+                                            lof_cut(source->analysis)),
+                   .filled = counts.too_few ? 0 : counts.filled,
+                   .missing = counts.missing,
+                   .too_few = counts.too_few ? counts.usable : 0};
+
+    report->tally.scored += tally.scored;
+    report->tally.flagged += tally.flagged;
+    report->tally.filled += tally.filled;
+    report->tally.missing += tally.missing;
+    report->tally.too_few += tally.too_few;
+    return tally;
+}
+
+static void list_rows(Gatherer *gatherer, const TablePartition *partition, const double *scores,
+                      TopRows top)
+{
+    Report *report = &gatherer->report;
+    const TableRows *source = partition->source;
+
+    MemoryContextSwitchTo(gatherer->scratch);
+    for (int32 i = 0; i < top.count; i++) {
+        int32 row = top.rows[i];
+        Standing standing = {scores[row] > lof_cut(source->analysis), scores[row]};
+
+        CHECK_FOR_INTERRUPTS();
+        if (!top_list_has_room(report->rows, standing))
+            break;
+
+        Explanation why =
+            explain_row(partition->env, source->analysis, row,
+                        features_row_columns(source->features, row), source->features->rows.dims);
+
+        top_list_add(report->rows, standing,
+                     page_outlier_row(partition_name(report, partition),
+                                      text_or(table_key(source, row), "NULL"), &why));
+        MemoryContextReset(gatherer->scratch);
+    }
+    MemoryContextSwitchTo(partition->context);
+}
+
+/* Partitions are scored apart, so one drawn over another would hide its outliers. */
+static void plot_instead(Gatherer *gatherer, const TablePartition *partition, const double *scores,
+                         TopRows flagged)
+{
+    ScoredRows rows = {partition->source->features, scores};
+    ScoredRows reference = {partition->compared->features, NULL};
+    Report *report = &gatherer->report;
+
+    if (report->reference)
+        reference.scores = table_scores(partition->env, partition->compared);
+    MemoryContextReset(gatherer->plot_context);
+    MemoryContextSwitchTo(gatherer->plot_context);
+    report->scatter = scatter_sample(&rows, reference.scores ? &reference : NULL, flagged);
+    report->plotted_partition = partition_name(report, partition);
+    MemoryContextSwitchTo(partition->context);
+}
+
+static TopRows first_of(TopRows top, int64 count)
+{
+    return (TopRows){(int32) Min(top.count, count), top.rows};
+}
+
+static void gather(TablePartition *partition, void *arg)
+{
+    Gatherer *gatherer = arg;
+    Report *report = &gatherer->report;
+    const double *scores = table_scores(partition->env, partition->source);
+    Tally tally = count_rows(report, partition->source, scores);
+    int64 asked_for = report->top == ALL_FLAGGED ? tally.flagged : Min(report->top, tally.scored);
+    int64 needed = Max(Min(asked_for, MAX_ROWS), Min(tally.flagged, MAX_RINGS));
+    TopRows top = top_rows(partition->env, scores, partition->source->features->rows.count,
+                           (int32) Max(needed, 1));
+    Standing standing = {tally.flagged > 0, top.count > 0 ? scores[top.rows[0]] : -INFINITY};
+
+    if (report->partitions++ == 0)
+        describe_scoring(gatherer, partition);
+    report->rows_asked_for += asked_for;
+    list_rows(gatherer, partition, scores, first_of(top, asked_for));
+    if (report->partition_by && top_list_has_room(report->partition_rows, standing))
+        top_list_add(report->partition_rows, standing,
+                     page_partition_row(partition_name(report, partition), &tally, standing.score));
+    if (outranks(standing, gatherer->plotted)) {
+        gatherer->plotted = standing;
+        plot_instead(gatherer, partition, scores, first_of(top, tally.flagged));
+    }
+}
+
+static Report begin_report(FunctionCallInfo fcinfo)
+{
+    int32 top = top_limit(table_argument(fcinfo, "top"));
+
+    return (Report){
+        .title = text_or(table_argument(fcinfo, "title"), NULL),
+        .source = relation_name(table_argument(fcinfo, "source")),
+        .reference = relation_name(table_argument(fcinfo, "reference")),
+        .top = top,
+        .rows = top_list_create(top == ALL_FLAGGED ? MAX_ROWS : Min(Max(top, MIN_ROWS), MAX_ROWS)),
+        .partition_rows = top_list_create(MAX_PARTITIONS),
+        .histogram = histogram_create()};
+}
+
+PG_FUNCTION_INFO_V1(lof_report);
+Datum lof_report(PG_FUNCTION_ARGS)
+{
+    static const TableFunction function = {
+        .name = "lof_report", .wants_ranks = true, .wants_features = true, .visit = gather};
+    MemoryContext context =
+        AllocSetContextCreate(CurrentMemoryContext, "lof report", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(context);
+    Gatherer gatherer = {
+        .report = begin_report(fcinfo),
+        .context = context,
+        .scratch = AllocSetContextCreate(context, "lof report row", ALLOCSET_DEFAULT_SIZES),
+        .plot_context = AllocSetContextCreate(context, "lof report plot", ALLOCSET_DEFAULT_SIZES),
+        .plotted = {false, -INFINITY}};
+
+    table_score(fcinfo, &function, &gatherer);
+
+    char *page = page_write(&gatherer.report, host_create_env(context, NULL));
+
+    MemoryContextSwitchTo(caller);
+
+    text *result = cstring_to_text(page);
+
+    MemoryContextDelete(context);
+    PG_RETURN_TEXT_P(result);
+}

@@ -1,0 +1,95 @@
+/* Collects the features of a partition's rows as the core's matrix, refusing bad input. */
+#ifndef LOF_PG_COLLECT_H
+#define LOF_PG_COLLECT_H
+
+#include "pg/runtime/compat.h"
+
+#include "core/analysis/analysis.h"
+#include "pg/input/fields.h"
+#include "pg/runtime/call_state.h"
+#include "pg/runtime/memory.h"
+
+typedef struct Features {
+    FeatureType *type;
+    LofOptions options;
+    bool are_scores;    /* of detectors, rather than features: they may be infinite */
+    bool is_expendable; /* nothing reads the matrix after features_analyse() */
+    MemoryContext owner;
+    ByteBuffer matrix;
+    LofRows rows; /* `values` is set by features_rows() */
+    int32 forgotten;
+
+    /*
+     * Each field's columns. An array that has only been NULL so far has width 0 and one column
+     * of NaN, and gets its other columns when its length is known. NULL before the first value.
+     */
+    int32 *widths;
+
+    /*
+     * Arrays need not begin at subscript 1. Each field's first array gives its lower bound, and
+     * `shifts` has an int32 for each field of each row, as far as the last that departs from it.
+     */
+    int32 *lower_bounds;
+    ByteBuffer shifts;
+
+    /* Names the row being added, for errors. Without it, that is "row" and its position. */
+    char *(*name_row)(void *arg);
+    void *name_row_arg;
+} Features;
+
+/* One column of the matrix. */
+typedef struct FeatureColumn {
+    const char *name; /* of its field; NULL for a vector that is not a table's column */
+    Oid type;         /* of the value or element, as in numbers.h */
+    bool is_element;
+    int32 subscript;
+} FeatureColumn;
+
+static inline void check_row_count(int64 count)
+{
+    if (unlikely(count > LOF_MAX_ROWS))
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("cannot score more than %d rows together", LOF_MAX_ROWS),
+                errhint("Split the rows into partitions."));
+}
+
+/* Freed with the owner. Adding a row may leave garbage in the current context. */
+Features *features_create(MemoryContext owner, FeatureType *type, const LofOptions *options);
+
+/* Adds a row, from a value of the type given to feature_type_create(). */
+void features_add(Features *features, Datum value, bool isnull);
+
+/* Adds a row, from a tuple as described to feature_type_of_columns(). */
+void features_add_columns(Features *features, const Datum *values, const bool *nulls);
+
+/* Makes room for that many rows in all, at once. */
+void features_reserve(Features *features, int32 count);
+
+/* Drops the first rows, and all rows' own subscripts. Errors go on counting the rows. */
+void features_forget(Features *features, int32 count);
+
+/* Gives two collections the same columns, or raises an error. */
+void features_match(Features *features, Features *reference);
+
+/* Gives a collection the widths of the `other`'s fields, where they are known, or raises an error.
+ */
+void features_conform(Features *features, const char *other, int count, const int32 *widths);
+void features_refuse_mismatch(const char *other, const char *what, int32 count, int32 other_count)
+    __attribute__((noreturn));
+
+/* The matrix, valid until the next change. */
+const LofRows *features_rows(Features *features);
+
+/* Describes each of the matrix's columns, in the current context. */
+FeatureColumn *features_columns(const Features *features);
+
+/* The same, with the subscripts of one row's own arrays. */
+FeatureColumn *features_row_columns(const Features *features, int32 row);
+
+/* Scores the rows under their options, and gives the site's warnings. */
+LofAnalysis *features_analyse(Features *features, LofEnv *env, CallState *call_state);
+
+/* Gives the site's warnings about an analysis of these rows. */
+void features_warn(const Features *features, LofCounts counts, CallState *call_state);
+
+#endif

@@ -1,0 +1,41 @@
+/* Keeps some columns of each tuple as they came, in counted memory. */
+#ifndef LOF_PG_DATUM_BUFFER_H
+#define LOF_PG_DATUM_BUFFER_H
+
+#include "pg/runtime/compat.h"
+
+#include "access/tupdesc.h"
+
+#include "pg/runtime/memory.h"
+
+/* Columns of a tuple, by position from 0. */
+typedef struct Selection {
+    int count;
+    int *positions;
+} Selection;
+
+typedef struct DatumBuffer {
+    TupleDesc descriptor;
+    Selection columns;
+    ByteBuffer cells; /* a NullableDatum for each column of each row */
+    ByteBuffer bytes; /* values passed by reference; their cells hold offsets */
+} DatumBuffer;
+
+/* Freed with the owner. It borrows the descriptor and the positions. */
+DatumBuffer *datums_create(MemoryContext owner, TupleDesc descriptor, Selection columns);
+
+/* For the first column alone. */
+DatumBuffer *datums_create_single(MemoryContext owner, TupleDesc descriptor);
+
+/* A value stored out of line stays there, so read it back under the same snapshot. */
+void datums_add(DatumBuffer *datums, const Datum *values, const bool *nulls);
+
+/* `column` counts within the selection. The value is valid until the next row is added. */
+NullableDatum datums_get(const DatumBuffer *datums, int32 row, int column);
+
+static inline Form_pg_attribute datums_attribute(const DatumBuffer *datums, int column)
+{
+    return TupleDescAttr(datums->descriptor, datums->columns.positions[column]);
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Features shown to people: the reverse of numbers.h. All text is made in the current context. */
+#ifndef LOF_PG_DISPLAY_H
+#define LOF_PG_DISPLAY_H
+
+#include "pg/runtime/compat.h"
+
+#include "pg/input/collect.h"
+
+/* As in "amount" or "features[3]". */
+char *display_column(const FeatureColumn *column);
+
+/*
+ * Writes values of one column that will be read side by side: short decimals in full, and others
+ * rounded, but never so far that two look alike. Times and money follow the session's settings.
+ */
+void display_values(Oid type, const double *values, int count, char **texts);
+
+/* As in "1,234,567". */
+char *display_count(int64 count);
+
+/* As in "1 row" or "2,500 rows". */
+char *display_quantity(int64 count, const char *noun);
+
+char *display_score(double score);
+
+#endif

@@ -1,0 +1,217 @@
+#include "pg/output/reason.h"
+
+#include <math.h>
+
+#include "lib/stringinfo.h"
+#include "utils/jsonb.h"
+#include "utils/numeric.h"
+
+#include "pg/output/display.h"
+#include "pg/runtime/host.h"
+
+#define MAX_NAMED 3
+#define NOTABLE_SHARE 0.1
+
+#define SHARE_DECIMALS 4
+#define WIDE_SHARE_DECIMALS 7
+#define WIDE_DIMS 100
+
+/* The columns that a sentence names, greatest share first. */
+typedef struct Named {
+    int count;
+    int32 columns[MAX_NAMED];
+    double share;
+    LofInteraction interaction; /* named last, if there is one */
+} Named;
+
+Explanation explain_row(LofEnv *env, const LofAnalysis *analysis, int32 row,
+                        const FeatureColumn *columns, int32 dims)
+{
+    Explanation explanation = {analysis, row,     lof_row_detail(analysis, row),
+                               dims,     columns, palloc(dims * sizeof(LofContribution))};
+
+    lof_explain(env, analysis, row, explanation.contributions);
+    host_check(env);
+    return explanation;
+}
+
+/* A range that holds the row's own value would not say how the row differs. */
+static LofRange range_to_show(const Explanation *explanation, int32 column)
+{
+    const LofContribution *contribution = &explanation->contributions[column];
+    bool all_hold_value = contribution->all.low <= contribution->value &&
+                          contribution->value <= contribution->all.high;
+    bool most_are_apart = contribution->apart.rows > contribution->all.rows / 2;
+
+    return all_hold_value || (explanation->detail.is_outlier && most_are_apart)
+               ? contribution->apart
+               : contribution->all;
+}
+
+static bool stands_out(const LofContribution *contribution)
+{
+    return contribution->apart.rows >= 0.75 * contribution->all.rows;
+}
+
+static bool is_named(const Named *named, int32 column)
+{
+    for (int i = 0; i < named->count; i++)
+        if (named->columns[i] == column)
+            return true;
+    return false;
+}
+
+/*
+ * The column with the greatest share among those not named yet, or -1. Under cosine and mahalanobis
+ * even one in which all the neighbours equal the row has a share, but it has nothing to show.
+ */
+static int32 next_greatest(const Explanation *explanation, const Named *named)
+{
+    const LofContribution *contributions = explanation->contributions;
+    int32 best = -1;
+
+    for (int32 j = 0; j < explanation->dims; j++)
+        if (contributions[j].apart.rows > 0 && !is_named(named, j) &&
+            (best < 0 || contributions[j].share > contributions[best].share))
+            best = j;
+    return best;
+}
+
+static Named choose_columns(const Explanation *explanation)
+{
+    const LofContribution *contributions = explanation->contributions;
+    Named named = {.interaction.column = -1};
+
+    while (named.count < MAX_NAMED) {
+        int32 next = next_greatest(explanation, &named);
+
+        if (next < 0)
+            break;
+
+        double share = contributions[next].share;
+
+        if (named.count > 0 && share < contributions[named.columns[0]].share / 2 &&
+            !(share >= NOTABLE_SHARE && stands_out(&contributions[next])))
+            break;
+        named.columns[named.count++] = next;
+        named.share += share;
+    }
+    if (explanation->detail.is_outlier && named.count > 0) {
+        LofInteraction interaction = lof_find_interaction(explanation->analysis, explanation->row,
+                                                          contributions, named.columns[0]);
+
+        if (!is_named(&named, interaction.column))
+            named.interaction = interaction;
+    }
+    return named;
+}
+
+/* Appends "amount is 9400", and returns the range as "35 to 120". */
+static char *append_value(StringInfo out, const Explanation *explanation, int32 column,
+                          LofRange range)
+{
+    const FeatureColumn *described = &explanation->columns[column];
+    const LofContribution *contribution = &explanation->contributions[column];
+    const double values[] = {contribution->value, range.low, range.high};
+    char *texts[lengthof(values)];
+
+    display_values(described->type, values, lengthof(values), texts);
+    appendStringInfo(out, "%s is %s%s", display_column(described),
+                     contribution->filled ? "missing, taken as " : "", texts[0]);
+    return range.low == range.high ? texts[1] : psprintf("%s to %s", texts[1], texts[2]);
+}
+
+static void append_one_column(StringInfo out, const Explanation *explanation, int32 column)
+{
+    LofRange range = range_to_show(explanation, column);
+    int32 neighbors = explanation->detail.neighbors;
+    char *theirs = append_value(out, explanation, column, range);
+
+    if (range.rows < neighbors)
+        appendStringInfo(out, "; %s of its %s neighbours %s %s", display_count(range.rows),
+                         display_count(neighbors), range.rows == 1 ? "has" : "have", theirs);
+    else
+        appendStringInfo(out, "; its %s %s", neighbors == 1 ? "neighbour has" : "neighbours have",
+                         theirs);
+}
+
+static const char *how_many(int32 rows, int32 neighbors)
+{
+    if (rows >= neighbors)
+        return "";
+    if (rows > neighbors / 2)
+        return "most ";
+    return psprintf("%s of %s ", display_count(rows), display_count(neighbors));
+}
+
+static void append_combination(StringInfo out, const Explanation *explanation, const Named *named)
+{
+    bool has_interaction = named->interaction.column >= 0;
+    int last = named->count - !has_interaction;
+
+    if (explanation->detail.is_outlier)
+        appendStringInfoString(out, "unusual combination: ");
+    for (int i = 0; i < named->count; i++) {
+        LofRange range = range_to_show(explanation, named->columns[i]);
+
+        appendStringInfoString(out, i == 0 ? "" : i == last ? " and " : ", ");
+
+        char *theirs = append_value(out, explanation, named->columns[i], range);
+
+        appendStringInfo(out, " (%sneighbours %s)",
+                         how_many(range.rows, explanation->detail.neighbors), theirs);
+    }
+    if (has_interaction) {
+        appendStringInfoString(out, " and ");
+
+        char *theirs =
+            append_value(out, explanation, named->interaction.column, named->interaction.peers);
+
+        appendStringInfo(out, " (rows of similar %s have %s)",
+                         display_column(&explanation->columns[named->columns[0]]), theirs);
+    }
+}
+
+char *explanation_reason(const Explanation *explanation)
+{
+    int32 neighbors = explanation->detail.neighbors;
+    Named named = choose_columns(explanation);
+    StringInfoData out;
+
+    if (explanation->detail.copies == neighbors || named.count == 0)
+        return psprintf("the same as %s", display_quantity(neighbors, "other row"));
+    initStringInfo(&out);
+    if (named.count == 1 && named.interaction.column < 0)
+        append_one_column(&out, explanation, named.columns[0]);
+    else
+        append_combination(&out, explanation, &named);
+    if (named.share < 0.5)
+        appendStringInfoString(&out, "; other columns differ too");
+    return out.data;
+}
+
+Datum explanation_influence(const Explanation *explanation)
+{
+    int decimals = explanation->dims > WIDE_DIMS ? WIDE_SHARE_DECIMALS : SHARE_DECIMALS;
+    JsonbParseState *state = NULL;
+    double sum = 0;
+    int64 given = 0;
+
+    pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+    for (int32 j = 0; j < explanation->dims; j++) {
+        char *name = display_column(&explanation->columns[j]);
+
+        /* Rounding the running sum keeps the total exact. */
+        sum += explanation->contributions[j].share;
+
+        int64 units = (int64) rint(sum * pow(10, decimals)) - given;
+        JsonbValue key = {.type = jbvString, .val.string = {(int) strlen(name), name}};
+        JsonbValue share = {.type = jbvNumeric,
+                            .val.numeric = int64_div_fast_to_numeric(units, decimals)};
+
+        given += units;
+        pushJsonbValue(&state, WJB_KEY, &key);
+        pushJsonbValue(&state, WJB_VALUE, &share);
+    }
+    return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+}

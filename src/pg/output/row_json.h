@@ -1,0 +1,20 @@
+/* A stored row as jsonb, whatever its columns hold. */
+#ifndef LOF_PG_ROW_JSON_H
+#define LOF_PG_ROW_JSON_H
+
+#include "pg/runtime/compat.h"
+
+#include "pg/input/datum_buffer.h"
+
+typedef struct RowJson RowJson;
+
+/* Looks up the catalogs once, for any store of the same columns. Lives in the current context. */
+RowJson *row_json_create(const DatumBuffer *datums);
+
+/*
+ * As to_jsonb(), in the current context. A value becomes a string of its text if jsonb cannot hold
+ * it, or if its cast to json is not trusted.
+ */
+Datum row_json(RowJson *json, const DatumBuffer *datums, int32 row);
+
+#endif

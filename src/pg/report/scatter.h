@@ -1,0 +1,31 @@
+/* An SVG scatter plot of a sample of rows, with the highest scores ringed. */
+#ifndef LOF_PG_SCATTER_H
+#define LOF_PG_SCATTER_H
+
+#include "pg/runtime/compat.h"
+
+#include "pg/input/collect.h"
+#include "pg/output/top_rows.h"
+
+#define MAX_RINGS 20
+
+typedef struct ScoredRows {
+    Features *features;
+    const double *scores; /* NaN for a row that is not to be drawn */
+} ScoredRows;
+
+typedef struct Scatter Scatter;
+
+/*
+ * Copies what is to be drawn into the current context, which is cheap beside drawing it. The rows
+ * of the reference, which may be NULL, go behind the others. At most MAX_RINGS are ringed.
+ */
+Scatter *scatter_sample(const ScoredRows *rows, const ScoredRows *reference, TopRows ringed);
+
+/* Whether it shows principal components rather than columns. */
+bool scatter_is_flattened(const Scatter *scatter);
+
+/* NULL if there is no row to draw. */
+char *scatter_draw(const Scatter *scatter, LofEnv *env);
+
+#endif

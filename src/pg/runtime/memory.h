@@ -1,0 +1,61 @@
+/* Memory that counts toward lof.max_memory and has no 1 GB limit. */
+#ifndef LOF_PG_MEMORY_H
+#define LOF_PG_MEMORY_H
+
+#include "pg/runtime/compat.h"
+
+/* These two may be called from any thread. NULL is a refusal. */
+void *memory_take(size_t bytes);
+void memory_give_back(void *block, size_t bytes);
+
+/* lof.max_memory, and how much of it is taken, in bytes. */
+size_t memory_limit(void);
+size_t memory_held(void);
+
+/*
+ * Before a request is refused, `reclaim` is asked to give something back until it returns false.
+ * It runs on any thread, but on one at a time.
+ */
+void memory_set_reclaimer(bool (*reclaim)(void));
+
+/* As pg_size_pretty(). */
+char *memory_pretty_size(size_t bytes);
+
+/* Raises the error for the latest refusal. */
+void memory_raise_refusal(void) __attribute__((noreturn));
+
+/* A growing array, freed with its owner. Growth may move it, but copies no large block. */
+typedef struct ByteBuffer {
+    char *data;
+    size_t size;
+    size_t capacity;
+    MemoryContextCallback on_reset;
+} ByteBuffer;
+
+/* The ByteBuffer itself must have been allocated in the owner. */
+void buffer_init(ByteBuffer *buffer, MemoryContext owner);
+void buffer_grow(ByteBuffer *buffer, size_t min_capacity);
+
+/* Gives the memory back early. The buffer can be used again. */
+void buffer_free(ByteBuffer *buffer);
+
+/* Adds uninitialised bytes at the end, and returns them. */
+static inline void *buffer_extend(ByteBuffer *buffer, size_t bytes)
+{
+    size_t start = buffer->size;
+
+    if (unlikely(start + bytes > buffer->capacity))
+        buffer_grow(buffer, start + bytes);
+    buffer->size = start + bytes;
+    return buffer->data + start;
+}
+
+static inline void buffer_append_double(ByteBuffer *buffer, double value)
+{
+    *(double *) buffer_extend(buffer, sizeof(double)) = value;
+}
+
+/* A counted array of fixed size, freed with its owner. */
+void *memory_array(MemoryContext owner, size_t count, size_t size);
+
+#endif

@@ -1,0 +1,41 @@
+/* The one query that serves a table function, and where each part of a row is in its result. */
+#ifndef LOF_PG_TABLE_QUERY_H
+#define LOF_PG_TABLE_QUERY_H
+
+#include "pg/runtime/compat.h"
+
+#include "pg/input/datum_buffer.h"
+
+typedef enum TableSide {
+    SIDE_SOURCE,
+    SIDE_REFERENCE,
+    SIDE_COUNT
+} TableSide;
+
+typedef struct TableRequest {
+    const char *function;
+    Oid source;
+    Oid reference; /* InvalidOid if there is none */
+
+    /* Text, or NULL for the default. */
+    NullableDatum columns;
+    NullableDatum key_columns;
+    NullableDatum partition_by;
+
+    bool wants_reference_keys;
+    bool wants_data;
+} TableRequest;
+
+typedef struct TableQuery {
+    char *sql; /* its rows come grouped by partition */
+    Selection features[SIDE_COUNT];
+    Selection keys[SIDE_COUNT];
+    Selection partition;
+    Selection data;   /* of the source: every column that the caller may read */
+    int is_reference; /* the position of a boolean, or -1 without a reference */
+} TableQuery;
+
+/* Locks the relations, resolves the names, and sends the notice that lists default columns. */
+TableQuery table_query_build(const TableRequest *request);
+
+#endif
