@@ -19,14 +19,22 @@ def distances_from(rows, row, metric):
     return distances**2 / 2 if metric == "cosine" else distances
 
 
-def row_is_right(distances, row, k, score, k_distance, lrd):
+def counted_rows(rows: np.ndarray, k: int) -> np.ndarray | None:
+    """One row from each location, if `duplicates => 'auto'` counts copies once in these rows."""
+    _, firsts, counts = np.unique(rows, axis=0, return_index=True, return_counts=True)
+    return firsts if counts.max() > k and len(firsts) > 2 * k else None
+
+
+def row_is_right(distances, row, k, counted, score, k_distance, lrd):
     """Checks one row's three figures, each against brute force and its neighbours' figures."""
-    radius = np.partition(distances, k - 1)[k - 1]
-    if radius == 0:
+    is_in_pile = np.count_nonzero(distances == 0) >= k
+    if counted is None and is_in_pile:
         return score[row] == 1
+    candidates = distances if counted is None else distances[counted][distances[counted] > 0]
+    radius = np.partition(candidates, k - 1)[k - 1]
     neighbors = np.flatnonzero(distances <= radius * TIE)
     density = 1 / np.maximum(distances[neighbors], k_distance[neighbors]).mean()
-    expected = radius, density, lrd[neighbors].mean() / density
+    expected = radius, density, 1 if is_in_pile else lrd[neighbors].mean() / density
     return np.allclose((k_distance[row], lrd[row], score[row]), expected, TOLERANCE, 0)
 
 
@@ -44,9 +52,11 @@ def checked_scores(database, workload):
     rows = workload.rows.astype(np.float64)
     if workload.metric == "cosine":
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    counted = counted_rows(rows, workload.k)
     sample = np.random.default_rng(0).integers(len(rows), size=40)
     for row in [*np.argsort(scores)[-10:], *sample]:
-        if not row_is_right(distances_from(rows, row, workload.metric), row, workload.k, *detail):
+        distances = distances_from(rows, row, workload.metric)
+        if not row_is_right(distances, row, workload.k, counted, *detail):
             raise WrongScore(f"{workload.name}: row {row} differs from brute force")
     return scores
 
