@@ -58,12 +58,12 @@ WITH s AS (
     SELECT odd, lof_unify(a) OVER () AS a, lof_unify(noise) OVER () AS noise,
            lof_ensemble(ARRAY[noise, a, b, c, 7], 'greedy') OVER () AS greedy,
            lof_ensemble(ARRAY[a, b, c], 'greedy') OVER () AS without_noise,
-           lof_ensemble(ARRAY[noise, a]) OVER () AS mean,
+           lof_ensemble(ARRAY[noise, a, a]) OVER () AS mean,
            lof_ensemble(ARRAY[noise - 5, a], 'MAX') OVER () AS max
     FROM detectors)
 SELECT bool_and(greedy = without_noise) AS drops_noise,
        lof_auc(greedy, odd) > 0.99 AS finds_them,
-       bool_and(abs(mean - (noise + a) / 2) < 1e-9) AS mean,
+       bool_and(abs(mean - (noise + 2 * a) / 3) < 1e-9) AS mean,
        bool_and(abs(max - greatest(noise, a)) < 1e-9) AS max
 FROM s;
 SELECT v, lof_ensemble(v, 'greedy') OVER ()
