@@ -16,7 +16,7 @@ CACHED = "SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'lof mode
 
 
 def by_the_manual(values=(0, 1, 3, 7), name=b"x", k_distance=3.0, rows=4):
-    """The model of four numbers at k = 2, laid out as docs/models.md says."""
+    """The model of four numbers at k = 2, laid out as docs/model-format.md says."""
     body = struct.pack("<7i3d", 2, 2, 0, 0, 0, 0, 0, 2, 1.5, 0)
     body += struct.pack("<3id", 1, rows, 4, 1.5)
     body += struct.pack("<3i", 1, 1, len(name)) + name

@@ -1,4 +1,4 @@
-/* The layout of a stored model, which docs/models.md documents. */
+/* The layout of a stored model, which docs/model-format.md documents. */
 #ifndef LOF_MODEL_FORMAT_H
 #define LOF_MODEL_FORMAT_H
 
