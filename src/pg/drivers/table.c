@@ -5,17 +5,9 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
-#include "pg/input/options.h"
 #include "pg/runtime/host.h"
 #include "pg/table/scan.h"
 #include "pg/table/spool.h"
-#include "pg/table/table_query.h"
-
-typedef struct TableCall {
-    CallState call_state;
-    Signature signature;
-    OptionPositions options;
-} TableCall;
 
 typedef struct Side {
     TableRows rows;
@@ -111,51 +103,24 @@ static void begin_partition(Reader *reader, const Datum *values, const bool *nul
     }
 }
 
-static void rank_rows(const Reader *reader, LofAnalysis *analysis)
-{
-    if (reader->function->wants_ranks)
-        lof_rank_rows(reader->partition.env, analysis);
-    host_check(reader->partition.env);
-}
-
-static void analyse_against_reference(const TablePartition *partition)
-{
-    TableRows *source = partition->source;
-    const TableRows *reference = partition->compared;
-
-    source->analysis =
-        lof_analyse_against(partition->env, reference->analysis, features_rows(source->features));
-    host_check(partition->env);
-
-    LofCounts counts = lof_counts(source->analysis);
-
-    if (counts.missing > 0)
-        call_warn_missing(partition->call_state, counts.missing, source->features->rows.count);
-    if (counts.too_few)
-        call_warn_too_few(partition->call_state, lof_counts(reference->analysis).usable,
-                          &source->features->options);
-}
-
 static void score_partition(Reader *reader)
 {
     TablePartition *partition = &reader->partition;
-    TableRows *compared = partition->compared;
-    bool has_reference = compared != partition->source;
+    Features *rows = partition->source->features;
+    Features *compared = partition->compared->features;
     MemoryContext caller = MemoryContextSwitchTo(partition->context);
 
     /* A wide reference comes as records, whose columns are unknown until one has been read. */
-    if (compared->features->type->count == 0)
-        compared->features->type = partition->source->features->type;
-    if (has_reference)
-        features_match(partition->source->features, compared->features);
-    compared->features->is_expendable = !reader->function->wants_features;
-    compared->analysis =
-        features_analyse(compared->features, partition->env, partition->call_state);
-    rank_rows(reader, compared->analysis);
-    if (has_reference) {
-        analyse_against_reference(partition);
-        rank_rows(reader, partition->source->analysis);
-    }
+    if (compared->type->count == 0)
+        compared->type = rows->type;
+    if (compared != rows)
+        features_match(rows, compared);
+    compared->is_expendable = !reader->function->wants_features;
+    partition->scoring = detector_for(&reader->options)
+                             ->score(partition->env, rows, compared != rows ? compared : NULL,
+                                     partition->call_state);
+    if (reader->function->wants_ranks)
+        partition->scoring->detector->rank(partition->scoring);
     partition->label = key_text(reader->label_format, reader->partition.values, 0);
     MemoryContextSwitchTo(caller);
 }
@@ -220,63 +185,25 @@ static void read_row(void *arg, const Datum *values, const bool *nulls)
         features_add_columns(side->rows.features, values, nulls);
 }
 
-static TableCall *begin_call(FmgrInfo *flinfo)
-{
-    MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
-    TableCall *call = palloc0(sizeof(TableCall));
-
-    call->signature = signature_of(flinfo->fn_oid);
-    call->options = options_locate(&call->signature);
-    MemoryContextSwitchTo(caller);
-    return call;
-}
-
-static TableCall *call_of(FmgrInfo *flinfo)
-{
-    if (!flinfo->fn_extra)
-        flinfo->fn_extra = begin_call(flinfo);
-    return flinfo->fn_extra;
-}
-
-NullableDatum table_argument(FunctionCallInfo fcinfo, const char *name)
-{
-    int position = signature_find(&call_of(fcinfo->flinfo)->signature, name);
-
-    return position < 0 ? (NullableDatum){.isnull = true} : fcinfo->args[position];
-}
-
-static TableQuery build_query(const Reader *reader)
-{
-    FunctionCallInfo fcinfo = reader->fcinfo;
-    NullableDatum reference = table_argument(fcinfo, "reference");
-    TableRequest request = {
-        .function = reader->function->name,
-        .source = DatumGetObjectId(argument_required(table_argument(fcinfo, "source"), "source")),
-        .reference = reference.isnull ? InvalidOid : DatumGetObjectId(reference.value),
-        .columns = table_argument(fcinfo, "columns"),
-        .key_columns = table_argument(fcinfo, "key_columns"),
-        .partition_by = table_argument(fcinfo, "partition_by"),
-        .wants_reference_keys = reader->function->wants_reference_keys,
-        .wants_data = reader->function->wants_data};
-
-    return table_query_build(&request);
-}
-
 /* Its context is a child of the current one, and becomes the current one. */
 static Reader *create_reader(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
 {
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "lof table", ALLOCSET_DEFAULT_SIZES);
     Reader *reader = MemoryContextAlloc(context, sizeof(Reader));
+    TableRequest request = table_request(fcinfo);
 
     MemoryContextSwitchTo(context);
     *reader = (Reader){.context = context,
                        .fcinfo = fcinfo,
                        .function = function,
                        .arg = arg,
-                       .call = call_of(fcinfo->flinfo)};
+                       .call = table_call(fcinfo)};
     call_start(&reader->call->call_state, function->name);
-    reader->query = build_query(reader);
+    request.function = function->name;
+    request.wants_reference_keys = function->wants_reference_keys;
+    request.wants_data = function->wants_data;
+    reader->query = table_query_build(&request);
     reader->side_count = reader->query.is_reference < 0 ? 1 : SIDE_COUNT;
     reader->partition = (TablePartition){
         .context = AllocSetContextCreate(context, "lof partition", ALLOCSET_DEFAULT_SIZES),
@@ -364,13 +291,4 @@ void table_finish(TableReader *reader)
     if (reader->spool)
         spool_close(reader->spool);
     MemoryContextDelete(reader->context);
-}
-
-double *table_scores(LofEnv *env, const TableRows *rows)
-{
-    double *scores = LOF_NEW(env, double, rows->features->rows.count);
-
-    lof_row_scores(env, rows->analysis, scores);
-    host_check(env);
-    return scores;
 }

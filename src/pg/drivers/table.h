@@ -10,7 +10,8 @@
 
 #include "pg/runtime/compat.h"
 
-#include "pg/input/collect.h"
+#include "pg/detectors/detector.h"
+#include "pg/drivers/table_call.h"
 #include "pg/input/keys.h"
 
 /* The rows that one relation has in a partition. */
@@ -18,7 +19,6 @@ typedef struct TableRows {
     Features *features;
     DatumBuffer *keys;
     KeyFormat *key_format;
-    LofAnalysis *analysis;
 } TableRows;
 
 typedef struct TablePartition {
@@ -30,11 +30,12 @@ typedef struct TablePartition {
     TableRows *source;   /* never empty */
     TableRows *compared; /* where the neighbours are: the reference, or else the source */
     DatumBuffer *data;   /* the source's readable columns, if the function wants them */
+    Scoring *scoring;    /* of the source */
 } TablePartition;
 
 typedef struct TableFunction {
     const char *name;
-    bool wants_ranks;          /* for lof_row_detail() */
+    bool wants_ranks;          /* for details and explanations */
     bool wants_reference_keys; /* for table_key() of the reference's rows */
     bool wants_features;       /* as they were read, for reasons and plots */
     bool wants_data;
@@ -59,12 +60,6 @@ void table_finish(TableReader *reader);
 
 /* Valid until the next call. NULL after the last. */
 TablePartition *table_next_partition(TableReader *reader);
-
-/* An argument of the call, by its SQL name. NULL if the function has no such argument. */
-NullableDatum table_argument(FunctionCallInfo fcinfo, const char *name);
-
-/* A new array in the environment, with NaN for a row that has no score. */
-double *table_scores(LofEnv *env, const TableRows *rows);
 
 /* Text in the current context. */
 static inline NullableDatum table_key(const TableRows *rows, int32 row)

@@ -11,6 +11,7 @@
 
 #include "windowapi.h"
 
+#include "core/base/env.h"
 #include "pg/input/collect.h"
 #include "pg/input/options.h"
 

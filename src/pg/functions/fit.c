@@ -7,8 +7,9 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
+#include "pg/detectors/detector.h"
 #include "pg/drivers/aggregate.h"
-#include "pg/input/options.h"
+#include "pg/input/options_json.h"
 #include "pg/input/written_names.h"
 #include "pg/model/model_fields.h"
 #include "pg/model/model_value.h"
@@ -40,18 +41,9 @@ Datum lof_fit_final(PG_FUNCTION_ARGS)
 {
     const GroupRows *group = (GroupRows *) PG_GETARG_POINTER(0);
     LofEnv *env = host_create_env(CurrentMemoryContext, group->call_state);
-    const LofRows *rows = features_rows(group->features);
-    LofModelFields fields =
-        model_fields_of(group->features, written_names(fcinfo, group->features->type));
-
-    model_value_check_forecast(env, rows, &group->features->options, fields);
-
-    LofAnalysis *analysis = features_analyse(group->features, env, group->call_state);
-
-    lof_rank_rows(env, analysis);
-    host_check(env);
-
-    Datum model = model_value_create(env, analysis, fields);
+    Features *rows = group->features;
+    LofModelFields fields = model_fields_of(rows, written_names(fcinfo, rows->type));
+    Datum model = detector_for(&rows->options)->fit(env, rows, fields, group->call_state);
 
     lof_env_release(env);
     return model;

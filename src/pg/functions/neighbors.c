@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "pg/detectors/neighbor_detector.h"
 #include "pg/drivers/row_feed.h"
 #include "pg/drivers/table.h"
 #include "pg/runtime/host.h"
@@ -83,7 +84,8 @@ static bool move_to_next_source_row(TableReader *reader, Position *at)
 
     call_report_progress(at->partition->call_state, "returning rows",
                          (double) at->row / source->features->rows.count);
-    lof_row_neighbors(at->partition->env, source->analysis, at->row, &at->neighbors, &at->count);
+    lof_row_neighbors(at->partition->env, neighbor_analysis(at->partition->scoring), at->row,
+                      &at->neighbors, &at->count);
     host_check(at->partition->env);
     return true;
 }

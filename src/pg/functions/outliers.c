@@ -6,7 +6,6 @@
 #include "pg/drivers/results.h"
 #include "pg/drivers/table.h"
 #include "pg/output/detail.h"
-#include "pg/output/reason.h"
 #include "pg/output/row_json.h"
 #include "pg/output/top_rows.h"
 
@@ -26,13 +25,13 @@ typedef struct Outliers {
     RowJson *json; /* NULL until the first partition */
 } Outliers;
 
-static TopRows choose_rows(LofEnv *env, const TableRows *source, int32 limit)
+static TopRows choose_rows(const Scoring *scoring, int32 limit)
 {
-    const double *scores = table_scores(env, source);
-    int32 count = source->features->rows.count;
+    const double *scores = scoring_scores(scoring);
+    int32 count = scoring->features->rows.count;
 
-    return limit == ALL_FLAGGED ? rows_above(env, scores, count, lof_cut(source->analysis))
-                                : top_rows(env, scores, count, limit);
+    return limit == ALL_FLAGGED ? rows_above(scoring->env, scores, count, scoring->cut)
+                                : top_rows(scoring->env, scores, count, limit);
 }
 
 static void add_outliers(TablePartition *partition, void *arg)
@@ -40,7 +39,7 @@ static void add_outliers(TablePartition *partition, void *arg)
     Outliers *outliers = arg;
     Results *results = outliers->results;
     const TableRows *source = partition->source;
-    TopRows top = choose_rows(partition->env, source, outliers->limit);
+    TopRows top = choose_rows(partition->scoring, outliers->limit);
 
     MemoryContextSwitchTo(outliers->context);
     if (!outliers->json)
@@ -49,15 +48,13 @@ static void add_outliers(TablePartition *partition, void *arg)
     results_set(results, OUTLIER_PARTITION, partition->label);
     for (int32 i = 0; i < top.count; i++) {
         int32 row = top.rows[i];
-        Explanation why =
-            explain_row(partition->env, source->analysis, row,
-                        features_row_columns(source->features, row), source->features->rows.dims);
+        Explanation why = partition->scoring->detector->explain(partition->scoring, row);
 
         call_report_rows(partition->call_state, "explaining rows", i, top.count);
         results_set(results, OUTLIER_KEY, table_key(source, row));
         detail_to_fields(&why.detail, results->values + OUTLIER_DETAIL,
                          results->nulls + OUTLIER_DETAIL);
-        results->values[OUTLIER_REASON] = CStringGetTextDatum(explanation_reason(&why));
+        results->values[OUTLIER_REASON] = CStringGetTextDatum(why.reason);
         results->values[OUTLIER_INFLUENCE] = explanation_influence(&why);
         results->values[OUTLIER_DATA] = row_json(outliers->json, partition->data, row);
         results_add(results);

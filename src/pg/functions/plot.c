@@ -7,7 +7,7 @@
 #include "utils/builtins.h"
 
 #include "core/space/space.h"
-#include "pg/input/options.h"
+#include "pg/input/options_json.h"
 #include "pg/report/scatter.h"
 #include "pg/runtime/host.h"
 
@@ -97,7 +97,7 @@ Datum lof_plot_final(PG_FUNCTION_ARGS)
     const Plot *plot = (Plot *) PG_GETARG_POINTER(0);
     LofEnv *env = host_create_env(CurrentMemoryContext, NULL);
     int32 drawable;
-    ScoredRows rows = {plot->features, drawable_scores(env, plot, &drawable)};
+    PlottedRows rows = {plot->features, drawable_scores(env, plot, &drawable)};
     TopRows ringed = choose_rings(env, rows.scores, plot->features->rows.count, drawable);
     char *svg = scatter_draw(scatter_sample(&rows, NULL, ringed), env);
 

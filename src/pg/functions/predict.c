@@ -8,10 +8,10 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "pg/detectors/detector.h"
 #include "pg/model/model_cache.h"
 #include "pg/model/model_fields.h"
 #include "pg/output/detail.h"
-#include "pg/output/reason.h"
 #include "pg/runtime/host.h"
 
 enum {
@@ -37,12 +37,6 @@ typedef struct PredictCall {
     TupleDesc result; /* NULL for lof_predict */
     DigestMemo memo;
 } PredictCall;
-
-typedef struct Prediction {
-    Features *features;
-    LofEnv *env;
-    LofAnalysis *analysis;
-} Prediction;
 
 static char *name_row(void *arg pg_attribute_unused())
 {
@@ -74,7 +68,7 @@ static FeatureType *current_type(FunctionCallInfo fcinfo)
     return type;
 }
 
-static Prediction predict(FunctionCallInfo fcinfo, const LofModel *model)
+static Scoring *predict(FunctionCallInfo fcinfo, const LofModel *model)
 {
     PredictCall *call = fcinfo->flinfo->fn_extra;
     Features *features =
@@ -84,28 +78,16 @@ static Prediction predict(FunctionCallInfo fcinfo, const LofModel *model)
     features->name_row = name_row;
     features_add(features, PG_GETARG_DATUM(ARG_FEATURES), PG_ARGISNULL(ARG_FEATURES));
     model_fields_match(model, features);
-
-    LofAnalysis *analysis = lof_analyse_against(env, model->analysis, features_rows(features));
-
-    host_check(env);
-
-    LofCounts counts = lof_counts(analysis);
-
-    if (counts.missing > 0)
-        call_warn_missing(&call->call_state, 1, 1);
-    else if (counts.too_few)
-        call_warn_too_few(&call->call_state, model->rows, &model->options);
-    return (Prediction){features, env, analysis};
+    return detector_for(&model->options)->predict(env, features, model, &call->call_state);
 }
 
 static Datum predict_score(const LofModel *model, void *arg)
 {
     FunctionCallInfo fcinfo = arg;
-    Prediction prediction = predict(fcinfo, model);
+    Scoring *scoring = predict(fcinfo, model);
     double score;
 
-    lof_row_scores(prediction.env, prediction.analysis, &score);
-    host_check(prediction.env);
+    scoring->detector->copy_scores(scoring, &score);
     fcinfo->isnull = isnan(score);
     return Float8GetDatum(score);
 }
@@ -114,12 +96,11 @@ static Datum predict_detail(const LofModel *model, void *arg)
 {
     FunctionCallInfo fcinfo = arg;
     const PredictCall *call = fcinfo->flinfo->fn_extra;
-    Prediction prediction = predict(fcinfo, model);
+    Scoring *scoring = predict(fcinfo, model);
 
-    lof_rank_rows(prediction.env, prediction.analysis);
-    host_check(prediction.env);
+    scoring->detector->rank(scoring);
 
-    LofDetail detail = lof_row_detail(prediction.analysis, 0);
+    LofDetail detail = scoring_detail(scoring, 0);
     Datum details[DETAIL_FIELDS] = {0};
     bool null_details[DETAIL_FIELDS];
     Datum values[RESULT_FIELDS];
@@ -132,11 +113,9 @@ static Datum predict_detail(const LofModel *model, void *arg)
     }
     nulls[RESULT_REASON] = nulls[RESULT_INFLUENCE] = null_details[DETAIL_SCORE];
     if (!null_details[DETAIL_SCORE]) {
-        Explanation explanation =
-            explain_row(prediction.env, prediction.analysis, 0,
-                        model_fields_columns(model, prediction.features), model->dims);
+        Explanation explanation = scoring->detector->explain(scoring, 0);
 
-        values[RESULT_REASON] = CStringGetTextDatum(explanation_reason(&explanation));
+        values[RESULT_REASON] = CStringGetTextDatum(explanation.reason);
         values[RESULT_INFLUENCE] = explanation_influence(&explanation);
     }
     return PointerGetDatum(heap_form_tuple(call->result, values, nulls));

@@ -67,12 +67,12 @@ static void describe_scoring(Gatherer *gatherer, const TablePartition *partition
     MemoryContextSwitchTo(caller);
 }
 
-static Tally count_rows(Report *report, const TableRows *source, const double *scores)
+static Tally count_rows(Report *report, const Scoring *scoring, const double *scores)
 {
-    LofCounts counts = lof_counts(source->analysis);
+    LofCounts counts = scoring->counts;
     Tally tally = {.scored = counts.too_few ? 0 : counts.usable,
-                   .flagged = histogram_add(report->histogram, scores, source->features->rows.count,
-                                            lof_cut(source->analysis)),
+                   .flagged = histogram_add(report->histogram, scores,
+                                            scoring->features->rows.count, scoring->cut),
                    .filled = counts.too_few ? 0 : counts.filled,
                    .missing = counts.missing,
                    .too_few = counts.too_few ? counts.usable : 0};
@@ -94,19 +94,18 @@ static void list_rows(Gatherer *gatherer, const TablePartition *partition, const
     MemoryContextSwitchTo(gatherer->scratch);
     for (int32 i = 0; i < top.count; i++) {
         int32 row = top.rows[i];
-        Standing standing = {scores[row] > lof_cut(source->analysis), scores[row]};
+        Standing standing = {scores[row] > partition->scoring->cut, scores[row]};
 
         CHECK_FOR_INTERRUPTS();
         if (!top_list_has_room(report->rows, standing))
             break;
 
-        Explanation why =
-            explain_row(partition->env, source->analysis, row,
-                        features_row_columns(source->features, row), source->features->rows.dims);
+        Explanation why = partition->scoring->detector->explain(partition->scoring, row);
 
         top_list_add(report->rows, standing,
-                     page_outlier_row(partition_name(report, partition),
-                                      text_or(table_key(source, row), "NULL"), &why));
+                     page_outlier_row(
+                         partition_name(report, partition), text_or(table_key(source, row), "NULL"),
+                         &why, source->features->rows.values + (size_t) row * why.share_count));
         MemoryContextReset(gatherer->scratch);
     }
     MemoryContextSwitchTo(partition->context);
@@ -116,12 +115,12 @@ static void list_rows(Gatherer *gatherer, const TablePartition *partition, const
 static void plot_instead(Gatherer *gatherer, const TablePartition *partition, const double *scores,
                          TopRows flagged)
 {
-    ScoredRows rows = {partition->source->features, scores};
-    ScoredRows reference = {partition->compared->features, NULL};
+    PlottedRows rows = {partition->source->features, scores};
+    PlottedRows reference = {partition->compared->features, NULL};
     Report *report = &gatherer->report;
 
     if (report->reference)
-        reference.scores = table_scores(partition->env, partition->compared);
+        reference.scores = scoring_scores(partition->scoring->history);
     MemoryContextReset(gatherer->plot_context);
     MemoryContextSwitchTo(gatherer->plot_context);
     report->scatter = scatter_sample(&rows, reference.scores ? &reference : NULL, flagged);
@@ -138,8 +137,8 @@ static void gather(TablePartition *partition, void *arg)
 {
     Gatherer *gatherer = arg;
     Report *report = &gatherer->report;
-    const double *scores = table_scores(partition->env, partition->source);
-    Tally tally = count_rows(report, partition->source, scores);
+    const double *scores = scoring_scores(partition->scoring);
+    Tally tally = count_rows(report, partition->scoring, scores);
     int64 asked_for = report->top == ALL_FLAGGED ? tally.flagged : Min(report->top, tally.scored);
     int64 needed = Max(Min(asked_for, MAX_ROWS), Min(tally.flagged, MAX_RINGS));
     TopRows top = top_rows(partition->env, scores, partition->source->features->rows.count,

@@ -10,8 +10,10 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+#include "pg/detectors/detector.h"
 #include "pg/drivers/aggregate.h"
 #include "pg/drivers/window.h"
+#include "pg/input/options_json.h"
 #include "pg/output/detail.h"
 #include "pg/runtime/host.h"
 
@@ -67,13 +69,12 @@ Datum lof_score_final(PG_FUNCTION_ARGS)
 {
     const GroupRows *group = (GroupRows *) PG_GETARG_POINTER(0);
     LofEnv *env = host_create_env(CurrentMemoryContext, group->call_state);
-    LofAnalysis *analysis = features_analyse(group->features, env, group->call_state);
-    LofCounts counts = lof_counts(analysis);
+    Scoring *scoring = score_rows(env, group->features, group->call_state);
+    LofCounts counts = scoring->counts;
     ArrayType *array =
         new_score_array(group->features->rows.count, counts.missing > 0 || counts.too_few);
 
-    lof_row_scores(env, analysis, (double *) ARR_DATA_PTR(array));
-    host_check(env);
+    scoring->detector->copy_scores(scoring, (double *) ARR_DATA_PTR(array));
     lof_env_release(env);
     if (ARR_HASNULL(array))
         replace_nan_with_null(array);
@@ -91,10 +92,10 @@ static Features *collect_expendable(Partition *partition)
 static void *compute_scores(Partition *partition)
 {
     Features *features = collect_expendable(partition);
-    LofAnalysis *analysis = features_analyse(features, partition->env, partition->call_state);
+    Scoring *scoring = score_rows(partition->env, features, partition->call_state);
     double *scores = memory_array(partition->context, partition->count, sizeof(double));
 
-    lof_row_scores(partition->env, analysis, scores);
+    scoring->detector->copy_scores(scoring, scores);
     partition_release(partition, features);
     return scores;
 }
@@ -108,7 +109,7 @@ Datum lof_window(PG_FUNCTION_ARGS)
 }
 
 typedef struct Details {
-    LofAnalysis *analysis;
+    Scoring *scoring;
     TupleDesc descriptor;
 } Details;
 
@@ -117,10 +118,9 @@ static void *compute_details(Partition *partition)
     Details *details = palloc(sizeof(Details));
 
     details->descriptor = NULL;
-    details->analysis =
-        features_analyse(collect_expendable(partition), partition->env, partition->call_state);
-    lof_rank_rows(partition->env, details->analysis);
-    host_check(partition->env);
+    details->scoring =
+        score_rows(partition->env, collect_expendable(partition), partition->call_state);
+    details->scoring->detector->rank(details->scoring);
     return details;
 }
 
@@ -130,7 +130,7 @@ Datum lof_detail_window(PG_FUNCTION_ARGS)
     static const WindowFunction function = {"lof_detail", 1, compute_details};
     int32 row;
     Details *details = window_result(fcinfo, &function, &row);
-    LofDetail detail = lof_row_detail(details->analysis, row);
+    LofDetail detail = scoring_detail(details->scoring, row);
     Datum values[DETAIL_FIELDS];
     bool nulls[DETAIL_FIELDS];
 

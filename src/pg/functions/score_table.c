@@ -2,8 +2,8 @@
 #include "pg/runtime/compat.h"
 
 #include "pg/drivers/row_feed.h"
+#include "pg/drivers/scored_rows.h"
 #include "pg/output/detail.h"
-#include "pg/output/scored_rows.h"
 
 enum {
     TABLE_KEY,

@@ -4,7 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
-#include "core/analysis/analysis.h"
+#include "core/base/options.h"
 #include "pg/input/fields.h"
 #include "pg/runtime/call_state.h"
 #include "pg/runtime/memory.h"
@@ -13,7 +13,7 @@ typedef struct Features {
     FeatureType *type;
     LofOptions options;
     bool are_scores;    /* of detectors, rather than features: they may be infinite */
-    bool is_expendable; /* nothing reads the matrix after features_analyse() */
+    bool is_expendable; /* nothing reads the matrix once it has been scored */
     MemoryContext owner;
     ByteBuffer matrix;
     LofRows rows; /* `values` is set by features_rows() */
@@ -37,13 +37,10 @@ typedef struct Features {
     void *name_row_arg;
 } Features;
 
-/* One column of the matrix. */
-typedef struct FeatureColumn {
-    const char *name; /* of its field; NULL for a vector that is not a table's column */
-    Oid type;         /* of the value or element, as in numbers.h */
-    bool is_element;
-    int32 subscript;
-} FeatureColumn;
+static inline size_t features_shift_offset(const Features *features, int32 row, int field)
+{
+    return ((size_t) row * features->type->count + field) * sizeof(int32);
+}
 
 static inline void check_row_count(int64 count)
 {
@@ -80,16 +77,7 @@ void features_refuse_mismatch(const char *other, const char *what, int32 count, 
 /* The matrix, valid until the next change. */
 const LofRows *features_rows(Features *features);
 
-/* Describes each of the matrix's columns, in the current context. */
-FeatureColumn *features_columns(const Features *features);
-
-/* The same, with the subscripts of one row's own arrays. */
-FeatureColumn *features_row_columns(const Features *features, int32 row);
-
-/* Scores the rows under their options, and gives the site's warnings. */
-LofAnalysis *features_analyse(Features *features, LofEnv *env, CallState *call_state);
-
-/* Gives the site's warnings about an analysis of these rows. */
+/* Gives the call's warnings about a scoring of these rows. */
 void features_warn(const Features *features, LofCounts counts, CallState *call_state);
 
 #endif

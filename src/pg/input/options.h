@@ -1,4 +1,4 @@
-/* The options of a scoring, from named arguments or from jsonb: validated, with defaults filled. */
+/* The options of a scoring, validated. This is where their defaults are stated. */
 #ifndef LOF_PG_OPTIONS_H
 #define LOF_PG_OPTIONS_H
 
@@ -21,11 +21,18 @@ typedef enum Option {
     OPTION_COUNT
 } Option;
 
-/* Sets of options that a jsonb argument may hold. k is always an argument of its own. */
-#define OPTION_BIT(option) (1U << (option))
-#define OPTIONS_FOR_DETAIL (OPTION_BIT(OPTION_COUNT) - 1 - OPTION_BIT(OPTION_K))
-#define OPTIONS_FOR_SCORE                                                                          \
-    (OPTIONS_FOR_DETAIL - OPTION_BIT(OPTION_THRESHOLD) - OPTION_BIT(OPTION_CONTAMINATION))
+/* What the user gave: each option as a value of its catalog type, or NULL. */
+typedef struct Given {
+    NullableDatum of[OPTION_COUNT];
+    bool lacks_coordinates; /* the function takes no metric, since distances come with its input */
+    const char *prefix;     /* of the options' names */
+} Given;
+
+/* A NULL k is more likely a failed look-up than a wish for the default. Without one, pass NULL. */
+Given options_given_k(const NullableDatum *k);
+
+/* The defaults depend on the form of the features. */
+LofOptions options_resolve(const Given *given, bool features_are_row);
 
 /* Where each option is among a function's arguments, or -1. */
 typedef struct OptionPositions {
@@ -35,7 +42,7 @@ typedef struct OptionPositions {
 /* A function takes the options that its SQL declaration names, in any order. */
 OptionPositions options_locate(const Signature *signature);
 
-/* NULL means the default, except for k. The defaults depend on the form of the features. */
+/* NULL means the default, except for k. */
 LofOptions options_from_arguments(const OptionPositions *positions, const NullableDatum *args,
                                   bool features_are_row);
 
@@ -43,12 +50,8 @@ LofOptions options_from_arguments(const OptionPositions *positions, const Nullab
 LofOptions options_with_prefix(const Signature *signature, const char *prefix,
                                const NullableDatum *args, bool features_are_row);
 
-/* From an aggregate's arguments after the features: none, k, or k and a jsonb object. */
-LofOptions options_from_jsonb(const NullableDatum *args, int count, unsigned allowed,
-                              bool features_are_row);
-
-/* The object that options_from_jsonb() would read as these options, k aside. */
-Datum options_to_jsonb(const LofOptions *options);
+const char *option_name(Option option);
+Oid option_type(Option option);
 
 /* The values of an option, in the order of its enum and ending in NULL. */
 const char *const *option_values(Option option);
@@ -61,5 +64,9 @@ int option_choose_or_first(const char *name, NullableDatum value, const char *co
 
 /* Raises the error for an option out of range. `valid` completes "It must be ...". */
 void option_refuse(const char *name, double value, const char *valid) __attribute__((noreturn));
+void options_refuse(const char *message, const char *hint) __attribute__((noreturn));
+
+/* As in "skip, median, error". */
+char *option_list(const char *const *words);
 
 #endif

@@ -18,8 +18,10 @@ static bool is_storable(const char *name)
            pg_verify_mbstr(PG_UTF8, name, (int) strlen(name), true);
 }
 
-LofModelFields model_fields_of(const Features *features, const char *const *written)
+LofModelFields model_fields_of(Features *features, const char *const *written)
 {
+    features_rows(features); /* it may settle a width */
+
     int count = features->widths ? features->type->count : 0;
     LofModelFields fields = {count, features->widths, palloc(count * sizeof(char *))};
 

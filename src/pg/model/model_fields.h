@@ -5,13 +5,13 @@
 #include "pg/runtime/compat.h"
 
 #include "core/model/model.h"
-#include "pg/input/collect.h"
+#include "pg/input/feature_columns.h"
 
 /*
- * What to store, in the current context. Call features_rows() first. A field without a name of its
+ * What to store, in the current context. A field without a name of its
  * own takes the one in `written`, unless that is NULL.
  */
-LofModelFields model_fields_of(const Features *features, const char *const *written);
+LofModelFields model_fields_of(Features *features, const char *const *written);
 
 /* Converts stored names to the database's encoding, which the next two functions need. */
 void model_fields_localize(LofModelFields fields);

@@ -4,7 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
-#include "core/analysis/analysis.h"
+#include "core/base/rows.h"
 
 typedef enum DetailField {
     DETAIL_SCORE,

@@ -4,7 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
-#include "pg/input/collect.h"
+#include "pg/input/feature_columns.h"
 
 /* As in "amount" or "features[3]". */
 char *display_column(const FeatureColumn *column);

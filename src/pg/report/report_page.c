@@ -14,6 +14,7 @@
 #include "pg/output/display.h"
 #include "pg/report/chart.h"
 #include "pg/report/markup.h"
+#include "pg/report/report_style.h"
 
 /* These keep the page under 1 MB, even if every character needs an entity. */
 #define MAX_NAME 100
@@ -26,36 +27,6 @@
 #define TABLE(class)                                                                               \
     "<table class=\"" class "\" width=\"100%\" cellspacing=\"0\" cellpadding=\"6\">\n"
 #define NUMBER_CELL "<td align=\"right\">%s</td>"
-
-static const char style[] =
-    "body{margin:0;background:#f3f4f6;color:#1f2733;"
-    "font:15px/1.45 system-ui,-apple-system,'Segoe UI',Roboto,Arial,sans-serif}\n"
-    ".page{max-width:920px;margin:24px auto;padding:32px 40px;background:#fff;"
-    "border:1px solid #e1e4e9;border-radius:8px}\n"
-    "h1{margin:0;font-size:26px;line-height:1.2}h2{margin:32px 0 4px;font-size:17px}\n"
-    "h1,p,.list th,.facts td,.key,.why{overflow-wrap:anywhere}\n"
-    "p{margin:4px 0 10px}.lead{margin:18px 0 2px;font-size:18px}\n"
-    ".note,small,.facts th,.list th{color:#5b6575;font-size:13px}\n"
-    "table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
-    ".counts{margin-top:16px}.counts td{width:25%;padding:10px 14px;border:1px solid #e1e4e9}\n"
-    ".counts b{font-size:24px;font-weight:600}\n"
-    ".charts{display:flex;flex-wrap:wrap;column-gap:32px}.charts div{flex:1 1 320px;min-width:0}\n"
-    "svg{display:block;width:100%;height:auto}\n"
-    ".list th,.list td,.facts th,.facts td{padding:7px 16px 7px 0;"
-    "border-bottom:1px solid #e8ebef;vertical-align:baseline}\n"
-    ".list th{font-weight:600;overflow-wrap:normal;border-color:#9aa3af}\n"
-    ".list .rest th{padding-top:20px}.list td:last-child,.list th:last-child{padding-right:0}\n"
-    ".facts th{width:120px;font-weight:400}.score{width:1%;white-space:nowrap}\n"
-    ".key{width:max-content;max-width:21ch;font-size:14px}\n"
-    "@media(max-width:640px){.page{margin:0;padding:20px 16px;border:0;border-radius:0}\n"
-    "h1{font-size:22px}.counts td{padding:8px 6px}.counts b{font-size:16px}\n"
-    ".counts small{font-size:12px}.facts th{width:84px}.key{max-width:none;width:auto}\n"
-    ".rows tr{display:flex;flex-wrap:wrap;align-items:baseline;padding:8px 0;"
-    "border-bottom:1px solid #e8ebef}\n"
-    ".rows td,.rows th{width:auto;padding:0 12px 0 0;border:0}.rows .why{width:100%}\n"
-    ".rows .head .why{display:none}}\n"
-    "@media print{body{background:#fff}.page{margin:0;padding:0;border:0}"
-    "tr,.charts div{break-inside:avoid}}\n";
 
 static const struct {
     const char *name;
@@ -87,25 +58,23 @@ static char *emphasised(const char *markup, bool is_flagged)
     return psprintf(is_flagged ? "<b style=\"color:" COLOUR_FLAGGED "\">%s</b>" : "%s", markup);
 }
 
-static void append_values(StringInfo out, const Explanation *why)
+static void append_values(StringInfo out, const Explanation *why, const double *values)
 {
     appendStringInfoString(out, "<br><small>");
-    for (int32 j = 0; j < why->dims; j++) {
-        const LofContribution *contribution = &why->contributions[j];
-        const double values[] = {contribution->value, contribution->all.low,
-                                 contribution->all.high};
-        char *texts[lengthof(values)];
+    for (int32 j = 0; j < why->share_count; j++) {
+        const FeatureColumn *column = &why->shares[j].column;
+        char *text = "missing";
 
-        /* Beside its neighbours' values, it gets the decimals that the reason gives it. */
-        display_values(why->columns[j].type, values, lengthof(values), texts);
+        if (!isnan(values[j]))
+            display_values(column->type, &values[j], 1, &text);
         appendStringInfo(out, "%s%s&#160;%s", j > 0 ? " &#183;\n" : "",
-                         name(display_column(&why->columns[j])),
-                         contribution->filled ? "missing" : name(texts[0]));
+                         name(display_column(column)), name(text));
     }
     appendStringInfoString(out, "</small>");
 }
 
-char *page_outlier_row(const char *partition, const char *key, const Explanation *why)
+char *page_outlier_row(const char *partition, const char *key, const Explanation *why,
+                       const double *values)
 {
     StringInfoData out;
 
@@ -115,9 +84,9 @@ char *page_outlier_row(const char *partition, const char *key, const Explanation
     if (partition)
         appendStringInfo(&out, "<td><div class=\"key\">%s</div></td>\n", name(partition));
     appendStringInfo(&out, "<td><div class=\"key\">%s</div></td>\n<td class=\"why\">%s\n",
-                     name(key), markup_text(explanation_reason(why), MAX_REASON));
-    if (why->dims > 1 && why->dims <= MAX_VALUES_SHOWN)
-        append_values(&out, why);
+                     name(key), markup_text(why->reason, MAX_REASON));
+    if (why->share_count > 1 && why->share_count <= MAX_VALUES_SHOWN)
+        append_values(&out, why, values);
     appendStringInfoString(&out, "</td></tr>\n");
     return out.data;
 }

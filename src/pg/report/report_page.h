@@ -4,7 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
-#include "pg/output/reason.h"
+#include "pg/output/explanation.h"
 #include "pg/report/histogram.h"
 #include "pg/report/scatter.h"
 #include "pg/report/top_list.h"
@@ -40,7 +40,8 @@ typedef struct Report {
 } Report;
 
 /* Rows of the page's two tables, as markup. `partition` is NULL if there are none. */
-char *page_outlier_row(const char *partition, const char *key, const Explanation *why);
+char *page_outlier_row(const char *partition, const char *key, const Explanation *why,
+                       const double *values);
 char *page_partition_row(const char *partition, const Tally *tally, double highest);
 
 /* All three allocate in the current context. */

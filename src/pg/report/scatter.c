@@ -49,7 +49,7 @@ typedef struct Layout {
     double *coordinates[2];
 } Layout;
 
-static void take_row(Scatter *scatter, const ScoredRows *rows, int32 row)
+static void take_row(Scatter *scatter, const PlottedRows *rows, int32 row)
 {
     size_t dims = scatter->dims;
 
@@ -59,7 +59,7 @@ static void take_row(Scatter *scatter, const ScoredRows *rows, int32 row)
 }
 
 /* Selection sampling. A fixed stride could fall in step with a pattern in the rows. */
-static void take_sample(Scatter *scatter, const ScoredRows *rows, int32 wanted)
+static void take_sample(Scatter *scatter, const PlottedRows *rows, int32 wanted)
 {
     int32 count = rows->features->rows.count;
     int32 left = 0;
@@ -78,7 +78,7 @@ static void take_sample(Scatter *scatter, const ScoredRows *rows, int32 wanted)
     }
 }
 
-Scatter *scatter_sample(const ScoredRows *rows, const ScoredRows *reference, TopRows ringed)
+Scatter *scatter_sample(const PlottedRows *rows, const PlottedRows *reference, TopRows ringed)
 {
     const FeatureColumn *columns = features_columns(rows->features);
     int32 dims = rows->features->rows.dims;

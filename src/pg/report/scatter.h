@@ -9,10 +9,10 @@
 
 #define MAX_RINGS 20
 
-typedef struct ScoredRows {
+typedef struct PlottedRows {
     Features *features;
     const double *scores; /* NaN for a row that is not to be drawn */
-} ScoredRows;
+} PlottedRows;
 
 typedef struct Scatter Scatter;
 
@@ -20,7 +20,7 @@ typedef struct Scatter Scatter;
  * Copies what is to be drawn into the current context, which is cheap beside drawing it. The rows
  * of the reference, which may be NULL, go behind the others. At most MAX_RINGS are ringed.
  */
-Scatter *scatter_sample(const ScoredRows *rows, const ScoredRows *reference, TopRows ringed);
+Scatter *scatter_sample(const PlottedRows *rows, const PlottedRows *reference, TopRows ringed);
 
 /* Whether it shows principal components rather than columns. */
 bool scatter_is_flattened(const Scatter *scatter);

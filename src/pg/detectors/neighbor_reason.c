@@ -1,20 +1,23 @@
-#include "pg/output/reason.h"
-
-#include <math.h>
+#include "pg/detectors/neighbor_reason.h"
 
 #include "lib/stringinfo.h"
-#include "utils/jsonb.h"
-#include "utils/numeric.h"
 
+#include "core/explain/interaction.h"
 #include "pg/output/display.h"
 #include "pg/runtime/host.h"
 
 #define MAX_NAMED 3
 #define NOTABLE_SHARE 0.1
 
-#define SHARE_DECIMALS 4
-#define WIDE_SHARE_DECIMALS 7
-#define WIDE_DIMS 100
+/* A row beside its neighbours. */
+typedef struct Comparison {
+    const LofAnalysis *analysis;
+    int32 row;
+    LofDetail detail;
+    int32 dims;
+    const FeatureColumn *columns;
+    LofContribution *contributions;
+} Comparison;
 
 /* The columns that a sentence names, greatest share first. */
 typedef struct Named {
@@ -24,28 +27,16 @@ typedef struct Named {
     LofInteraction interaction; /* named last, if there is one */
 } Named;
 
-Explanation explain_row(LofEnv *env, const LofAnalysis *analysis, int32 row,
-                        const FeatureColumn *columns, int32 dims)
-{
-    Explanation explanation = {analysis, row,     lof_row_detail(analysis, row),
-                               dims,     columns, palloc(dims * sizeof(LofContribution))};
-
-    lof_explain(env, analysis, row, explanation.contributions);
-    host_check(env);
-    return explanation;
-}
-
 /* A range that holds the row's own value would not say how the row differs. */
-static LofRange range_to_show(const Explanation *explanation, int32 column)
+static LofRange range_to_show(const Comparison *comparison, int32 column)
 {
-    const LofContribution *contribution = &explanation->contributions[column];
+    const LofContribution *contribution = &comparison->contributions[column];
     bool all_hold_value = contribution->all.low <= contribution->value &&
                           contribution->value <= contribution->all.high;
     bool most_are_apart = contribution->apart.rows > contribution->all.rows / 2;
 
-    return all_hold_value || (explanation->detail.is_outlier && most_are_apart)
-               ? contribution->apart
-               : contribution->all;
+    return all_hold_value || (comparison->detail.is_outlier && most_are_apart) ? contribution->apart
+                                                                               : contribution->all;
 }
 
 static bool stands_out(const LofContribution *contribution)
@@ -65,25 +56,25 @@ static bool is_named(const Named *named, int32 column)
  * The column with the greatest share among those not named yet, or -1. Under cosine and mahalanobis
  * even one in which all the neighbours equal the row has a share, but it has nothing to show.
  */
-static int32 next_greatest(const Explanation *explanation, const Named *named)
+static int32 next_greatest(const Comparison *comparison, const Named *named)
 {
-    const LofContribution *contributions = explanation->contributions;
+    const LofContribution *contributions = comparison->contributions;
     int32 best = -1;
 
-    for (int32 j = 0; j < explanation->dims; j++)
+    for (int32 j = 0; j < comparison->dims; j++)
         if (contributions[j].apart.rows > 0 && !is_named(named, j) &&
             (best < 0 || contributions[j].share > contributions[best].share))
             best = j;
     return best;
 }
 
-static Named choose_columns(const Explanation *explanation)
+static Named choose_columns(const Comparison *comparison)
 {
-    const LofContribution *contributions = explanation->contributions;
+    const LofContribution *contributions = comparison->contributions;
     Named named = {.interaction.column = -1};
 
     while (named.count < MAX_NAMED) {
-        int32 next = next_greatest(explanation, &named);
+        int32 next = next_greatest(comparison, &named);
 
         if (next < 0)
             break;
@@ -96,8 +87,8 @@ static Named choose_columns(const Explanation *explanation)
         named.columns[named.count++] = next;
         named.share += share;
     }
-    if (explanation->detail.is_outlier && named.count > 0) {
-        LofInteraction interaction = lof_find_interaction(explanation->analysis, explanation->row,
+    if (comparison->detail.is_outlier && named.count > 0) {
+        LofInteraction interaction = lof_find_interaction(comparison->analysis, comparison->row,
                                                           contributions, named.columns[0]);
 
         if (!is_named(&named, interaction.column))
@@ -107,11 +98,11 @@ static Named choose_columns(const Explanation *explanation)
 }
 
 /* Appends "amount is 9400", and returns the range as "35 to 120". */
-static char *append_value(StringInfo out, const Explanation *explanation, int32 column,
+static char *append_value(StringInfo out, const Comparison *comparison, int32 column,
                           LofRange range)
 {
-    const FeatureColumn *described = &explanation->columns[column];
-    const LofContribution *contribution = &explanation->contributions[column];
+    const FeatureColumn *described = &comparison->columns[column];
+    const LofContribution *contribution = &comparison->contributions[column];
     const double values[] = {contribution->value, range.low, range.high};
     char *texts[lengthof(values)];
 
@@ -121,11 +112,11 @@ static char *append_value(StringInfo out, const Explanation *explanation, int32 
     return range.low == range.high ? texts[1] : psprintf("%s to %s", texts[1], texts[2]);
 }
 
-static void append_one_column(StringInfo out, const Explanation *explanation, int32 column)
+static void append_one_column(StringInfo out, const Comparison *comparison, int32 column)
 {
-    LofRange range = range_to_show(explanation, column);
-    int32 neighbors = explanation->detail.neighbors;
-    char *theirs = append_value(out, explanation, column, range);
+    LofRange range = range_to_show(comparison, column);
+    int32 neighbors = comparison->detail.neighbors;
+    char *theirs = append_value(out, comparison, column, range);
 
     if (range.rows < neighbors)
         appendStringInfo(out, "; %s of its %s neighbours %s %s", display_count(range.rows),
@@ -144,74 +135,62 @@ static const char *how_many(int32 rows, int32 neighbors)
     return psprintf("%s of %s ", display_count(rows), display_count(neighbors));
 }
 
-static void append_combination(StringInfo out, const Explanation *explanation, const Named *named)
+static void append_combination(StringInfo out, const Comparison *comparison, const Named *named)
 {
     bool has_interaction = named->interaction.column >= 0;
     int last = named->count - !has_interaction;
 
-    if (explanation->detail.is_outlier)
+    if (comparison->detail.is_outlier)
         appendStringInfoString(out, "unusual combination: ");
     for (int i = 0; i < named->count; i++) {
-        LofRange range = range_to_show(explanation, named->columns[i]);
+        LofRange range = range_to_show(comparison, named->columns[i]);
 
         appendStringInfoString(out, i == 0 ? "" : i == last ? " and " : ", ");
 
-        char *theirs = append_value(out, explanation, named->columns[i], range);
+        char *theirs = append_value(out, comparison, named->columns[i], range);
 
         appendStringInfo(out, " (%sneighbours %s)",
-                         how_many(range.rows, explanation->detail.neighbors), theirs);
+                         how_many(range.rows, comparison->detail.neighbors), theirs);
     }
     if (has_interaction) {
         appendStringInfoString(out, " and ");
 
         char *theirs =
-            append_value(out, explanation, named->interaction.column, named->interaction.peers);
+            append_value(out, comparison, named->interaction.column, named->interaction.peers);
 
         appendStringInfo(out, " (rows of similar %s have %s)",
-                         display_column(&explanation->columns[named->columns[0]]), theirs);
+                         display_column(&comparison->columns[named->columns[0]]), theirs);
     }
 }
 
-char *explanation_reason(const Explanation *explanation)
+static char *sentence(const Comparison *comparison)
 {
-    int32 neighbors = explanation->detail.neighbors;
-    Named named = choose_columns(explanation);
+    int32 neighbors = comparison->detail.neighbors;
+    Named named = choose_columns(comparison);
     StringInfoData out;
 
-    if (explanation->detail.copies == neighbors || named.count == 0)
+    if (comparison->detail.copies == neighbors || named.count == 0)
         return psprintf("the same as %s", display_quantity(neighbors, "other row"));
     initStringInfo(&out);
     if (named.count == 1 && named.interaction.column < 0)
-        append_one_column(&out, explanation, named.columns[0]);
+        append_one_column(&out, comparison, named.columns[0]);
     else
-        append_combination(&out, explanation, &named);
+        append_combination(&out, comparison, &named);
     if (named.share < 0.5)
         appendStringInfoString(&out, "; other columns differ too");
     return out.data;
 }
 
-Datum explanation_influence(const Explanation *explanation)
+Explanation neighbor_reason(LofEnv *env, const LofAnalysis *analysis, int32 row,
+                            const FeatureColumn *columns, int32 dims)
 {
-    int decimals = explanation->dims > WIDE_DIMS ? WIDE_SHARE_DECIMALS : SHARE_DECIMALS;
-    JsonbParseState *state = NULL;
-    double sum = 0;
-    int64 given = 0;
+    Comparison comparison = {analysis, row,     lof_row_detail(analysis, row),
+                             dims,     columns, palloc(dims * sizeof(LofContribution))};
+    Share *shares = palloc(dims * sizeof(Share));
 
-    pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
-    for (int32 j = 0; j < explanation->dims; j++) {
-        char *name = display_column(&explanation->columns[j]);
-
-        /* Rounding the running sum keeps the total exact. */
-        sum += explanation->contributions[j].share;
-
-        int64 units = (int64) rint(sum * pow(10, decimals)) - given;
-        JsonbValue key = {.type = jbvString, .val.string = {(int) strlen(name), name}};
-        JsonbValue share = {.type = jbvNumeric,
-                            .val.numeric = int64_div_fast_to_numeric(units, decimals)};
-
-        given += units;
-        pushJsonbValue(&state, WJB_KEY, &key);
-        pushJsonbValue(&state, WJB_VALUE, &share);
-    }
-    return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+    lof_explain(env, analysis, row, comparison.contributions);
+    host_check(env);
+    for (int32 j = 0; j < dims; j++)
+        shares[j] = (Share){columns[j], comparison.contributions[j].share};
+    return (Explanation){comparison.detail, sentence(&comparison), dims, shares};
 }

@@ -1,12 +1,10 @@
-#include "pg/output/scored_rows.h"
+#include "pg/drivers/scored_rows.h"
 
 #include "catalog/pg_type.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
-
-#include "pg/runtime/host.h"
 
 #define BATCH_ROWS 16384
 #define BATCH_TEXT_BYTES ((size_t) 512 * 1024)
@@ -102,9 +100,8 @@ static int32 pack_batch(ScoredRows *rows, const TablePartition *partition, int32
     }
     if (buffer->size % sizeof(double) != 0)
         pack_text(buffer, (NullableDatum){.isnull = true});
-    lof_row_details(partition->env, source->analysis, first, count,
-                    buffer_extend(buffer, count * sizeof(LofDetail)));
-    host_check(partition->env);
+    partition->scoring->detector->copy_details(partition->scoring, first, count,
+                                               buffer_extend(buffer, count * sizeof(LofDetail)));
 
     Batch *batch = (Batch *) (buffer->data + start);
 

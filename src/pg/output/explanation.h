@@ -1,0 +1,24 @@
+/* Why a row scores as it does: the SQL fields `reason` and `influence`. */
+#ifndef LOF_PG_EXPLANATION_H
+#define LOF_PG_EXPLANATION_H
+
+#include "pg/runtime/compat.h"
+
+#include "pg/input/feature_columns.h"
+
+typedef struct Share {
+    FeatureColumn column;
+    double share;
+} Share;
+
+typedef struct Explanation {
+    LofDetail detail;
+    char *reason; /* it shows times and money as the session does, so it is not immutable */
+    int32 share_count;
+    Share *shares;
+} Explanation;
+
+/* A jsonb object of the shares, rounded so that they sum to exactly 1. */
+Datum explanation_influence(const Explanation *explanation);
+
+#endif
