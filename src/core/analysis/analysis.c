@@ -1,96 +1,13 @@
 #include "core/analysis/pipeline.h"
 #include "core/base/parallel.h"
-#include "core/space/copies.h"
-#include "core/space/near_duplicates.h"
 
 #define LOOKAHEAD 16 /* rows by which a prefetch leads the use */
 
-/* Counts the rows afresh, since embedding can make some missing. */
-static bool has_rows_to_score(LofAnalysis *analysis)
+static bool score_own_rows(LofEnv *env, LofAnalysis *analysis)
 {
-    analysis->counts = lof_count_rows(analysis->status, analysis->rows.count, &analysis->options);
-    if (analysis->reference != analysis)
-        analysis->counts.too_few = analysis->reference->counts.too_few;
-    return analysis->counts.usable > 0 && !analysis->counts.too_few;
-}
-
-static bool place_rows(LofEnv *env, LofAnalysis *analysis, const LofRows *embedded,
-                       int32_t *representatives)
-{
-    lof_begin_phase(env, "indexing");
-    return representatives &&
-           lof_distinct_build(env, &analysis->distinct, &analysis->reference->space.geometry,
-                              embedded->values, representatives, embedded->count);
-}
-
-static LofSource *prepare_search(LofAnalysis *analysis)
-{
-    const LofAnalysis *reference = analysis->reference;
-    analysis->search = lof_search_for(&reference->index, &reference->distinct, &analysis->distinct,
-                                      analysis->options.k_max, reference->space.varying);
-    return &analysis->search.source;
-}
-
-static bool find_neighbors(LofEnv *env, LofAnalysis *analysis)
-{
-    return lof_index_build(env, &analysis->index, &analysis->distinct.tree) &&
-           lof_knn_build(env, &analysis->knn, prepare_search(analysis), &analysis->options);
-}
-
-/* The reach at the corner of the points' box clears clean data without a look at any point. */
-static bool rounding_sets_a_k_distance(LofEnv *env, const LofAnalysis *analysis)
-{
-    const LofTree *tree = &analysis->distinct.tree;
-    const double *box = lof_tree_box(tree, 0);
-    double widest = lof_rounding_reach(tree->geometry, box) +
-                    lof_rounding_reach(tree->geometry, box + tree->geometry->dims);
-    size_t levels = lof_levels(&analysis->options);
-    int64_t spent = 0;
-    for (int32_t point = 0; point < tree->points.count; point++) {
-        double k_distance = analysis->knn.k_distances[point * levels];
-        if (k_distance <= 2 * widest && lof_pace(env, &spent, tree->geometry->dims) &&
-            k_distance <= lof_rounding_reach(tree->geometry, lof_point(&tree->points, point)))
-            return true;
-    }
-    return false;
-}
-
-/* Places the rows again, if some of their points differ by rounding alone. */
-static bool merge_near_duplicates(LofEnv *env, LofAnalysis *analysis, const LofRows *embedded)
-{
-    LofDistinctPoints *distinct = &analysis->distinct;
-    const LofTree *tree = &distinct->tree;
-    int32_t *merged = lof_near_duplicate_representatives(env, tree->geometry, &tree->points, NULL,
-                                                         tree->points.count);
-    int32_t *representatives = merged ? LOF_NEW(env, int32_t, embedded->count) : NULL;
-    if (!representatives)
-        return false;
-    int64_t spent = 0;
-    for (int32_t row = 0; row < embedded->count && lof_pace(env, &spent, 10); row++) {
-        int32_t point = distinct->point_of_row[row];
-        representatives[row] = point < 0 ? -1 : tree->rows[merged[point]];
-    }
-    lof_free(env, merged);
-    lof_distinct_free(env, distinct);
-    return lof_ok(env) && place_rows(env, analysis, embedded, representatives);
-}
-
-static bool score_own_rows(LofEnv *env, LofAnalysis *analysis, const LofRows *embedded)
-{
-    bool merges_first =
-        lof_near_duplicates_always_matter(&analysis->options, analysis->distinct.largest_pile);
-    if (merges_first)
-        merge_near_duplicates(env, analysis, embedded);
-    if (!lof_ok(env) || !find_neighbors(env, analysis))
-        return false;
-    if (!merges_first && rounding_sets_a_k_distance(env, analysis) &&
-        merge_near_duplicates(env, analysis, embedded)) {
-        lof_knn_free(env, &analysis->knn);
-        lof_index_free(env, &analysis->index);
-        find_neighbors(env, analysis);
-    }
-    if (!lof_ok(env) ||
-        !lof_scores_compute(env, &analysis->scores, &analysis->knn, analysis->distinct.weights))
+    if (!lof_dataset_knn(env, &analysis->data, &analysis->knn) ||
+        !lof_scores_compute(env, &analysis->scores, &analysis->knn,
+                            analysis->data.distinct.weights))
         return false;
     analysis->against = analysis->scores.fitted;
     return true;
@@ -98,62 +15,36 @@ static bool score_own_rows(LofEnv *env, LofAnalysis *analysis, const LofRows *em
 
 static bool score_new_rows(LofEnv *env, LofAnalysis *analysis)
 {
-    const LofAnalysis *reference = analysis->reference;
-    const LofPoints *points = &reference->distinct.tree.points;
-    LofOptions options = analysis->options;
-    analysis->against = reference->scores.fitted;
+    const LofDataset *known = analysis->data.reference;
+    const LofPoints *points = &known->distinct.points;
+    LofOptions options = analysis->data.options;
+    analysis->against = analysis->reference->scores.fitted;
 
     /* Rows that are all the same have no distances to judge a change by. */
     if (points->count == 1 && options.duplicates != LOF_DUPLICATES_INFINITE) {
         options.duplicates = LOF_DUPLICATES_SPREAD;
-        lof_fit_lone_point(env, &analysis->against, &options,
-                           lof_space_least_change(&reference->space, lof_point(points, 0)));
+        lof_fit_single_point(env, &analysis->against, &options,
+                             lof_space_least_change(&known->space, lof_point(points, 0)));
     }
-    return lof_knn_prepare(env, &analysis->knn, prepare_search(analysis), &options) &&
+    return lof_knn_prepare(env, &analysis->knn, lof_dataset_source(&analysis->data), &options) &&
            lof_score_new_rows(env, &analysis->scores, &analysis->knn, &analysis->against);
 }
 
-static bool score_rows(LofEnv *env, LofAnalysis *analysis, double *spent)
-{
-    const LofAnalysis *reference = analysis->reference;
-    const LofRows *rows = &analysis->rows;
-    bool is_own = reference == analysis;
-    const double *values = is_own ? lof_space_fit(env, &analysis->space, rows, analysis->status,
-                                                  &analysis->options, spent)
-                                  : lof_space_embed(env, &reference->space, rows, analysis->status);
-    if (!values || !has_rows_to_score(analysis))
-        return lof_ok(env);
-
-    LofColumns embedded = {{values, rows->count, reference->space.geometry.width},
-                           analysis->status};
-    if (!place_rows(env, analysis, &embedded.rows, lof_first_copies(env, &embedded)))
-        return false;
-    return is_own ? score_own_rows(env, analysis, &embedded.rows) : score_new_rows(env, analysis);
-}
-
-static LofAnalysis *run_pipeline(LofEnv *env, const LofRows *rows, const LofOptions *options,
-                                 const LofAnalysis *reference, double *spent)
-{
-    lof_begin_phase(env, "preparing rows");
-    LofAnalysis *analysis = LOF_NEW(env, LofAnalysis, 1);
-    uint8_t *status = lof_classify_rows(env, rows, options);
-    if (!lof_ok(env))
-        return NULL;
-    *analysis = (LofAnalysis){.options = *options,
-                              .rows = *rows,
-                              .status = status,
-                              .reference = reference ? reference : analysis};
-    return !has_rows_to_score(analysis) || score_rows(env, analysis, spent) ? analysis : NULL;
-}
-
 static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *options,
-                            const LofAnalysis *reference, double *spent)
+                            const LofAnalysis *reference, double *overwritable)
 {
+    LofAnalysis *analysis = LOF_NEW_ZEROED(env, LofAnalysis, 1);
+    if (!analysis)
+        return NULL;
+    analysis->reference = reference ? reference : analysis;
+    analysis->data = (LofDataset){*options, *rows, .reference = &analysis->reference->data};
     LofThreadPool pool;
     lof_pool_open(env, &pool);
-    LofAnalysis *analysis = run_pipeline(env, rows, options, reference, spent);
+    if (lof_dataset_build(env, &analysis->data, overwritable) &&
+        lof_dataset_has_points(&analysis->data))
+        (reference ? score_new_rows : score_own_rows)(env, analysis);
     lof_pool_close(env, &pool);
-    return analysis;
+    return lof_ok(env) ? analysis : NULL;
 }
 
 LofAnalysis *lof_analyse(LofEnv *env, const LofRows *rows, const LofOptions *options)
@@ -168,12 +59,12 @@ LofAnalysis *lof_analyse_in_place(LofEnv *env, const LofRows *rows, const LofOpt
 
 LofAnalysis *lof_analyse_against(LofEnv *env, const LofAnalysis *reference, const LofRows *rows)
 {
-    return analyse(env, rows, &reference->options, reference, NULL);
+    return analyse(env, rows, &reference->data.options, reference, NULL);
 }
 
 LofCounts lof_counts(const LofAnalysis *analysis)
 {
-    return analysis->counts;
+    return analysis->data.counts;
 }
 
 typedef struct RowScores {
@@ -194,7 +85,7 @@ static void copy_scores(void *argument, int worker, int64_t begin, int64_t end)
 bool lof_row_scores(LofEnv *env, const LofAnalysis *analysis, double *scores)
 {
     RowScores job = {analysis, scores};
-    return lof_parallel(env, analysis->rows.count, 2, copy_scores, &job);
+    return lof_parallel(env, analysis->data.rows.count, 2, copy_scores, &job);
 }
 
 bool lof_rank_rows(LofEnv *env, LofAnalysis *analysis)
@@ -203,15 +94,17 @@ bool lof_rank_rows(LofEnv *env, LofAnalysis *analysis)
     if (reference != analysis)
         analysis->ranking.calibration = reference->ranking.calibration;
     else if (!analysis->scores.scores)
-        analysis->ranking.calibration.cut =
-            analysis->options.contamination > 0 ? INFINITY : analysis->options.threshold * LOF_TIE;
+        analysis->ranking.calibration.cut = analysis->data.options.contamination > 0
+                                                ? INFINITY
+                                                : analysis->data.options.threshold * LOF_TIE;
     if (!analysis->scores.scores || analysis->ranking.ranks)
         return lof_ok(env);
     LofThreadPool pool;
     lof_pool_open(env, &pool);
-    lof_ranking_compute(env, &analysis->ranking, &analysis->knn, &analysis->scores,
-                        analysis->distinct.weights,
-                        reference == analysis ? NULL : &reference->ranking.calibration);
+    LofCutRule rule = lof_cut_rule(&analysis->data.options);
+    lof_ranking_compute(env, &analysis->ranking, analysis->scores.scores,
+                        analysis->data.distinct.weights, analysis->data.distinct.points.count,
+                        reference == analysis ? &rule : NULL);
     lof_pool_close(env, &pool);
     return lof_ok(env);
 }
@@ -222,7 +115,7 @@ LOF_INLINE void prefetch_detail(const LofAnalysis *analysis, int32_t row)
     int32_t point = lof_row_point(analysis, row);
     if (point < 0)
         return;
-    size_t place = (size_t) point * lof_levels(&analysis->options);
+    size_t place = (size_t) point * lof_levels(&analysis->data.options);
     __builtin_prefetch(&analysis->scores.scores[point]);
     __builtin_prefetch(&analysis->scores.neighbors[point]);
     __builtin_prefetch(&analysis->knn.copies[point]);
@@ -234,9 +127,9 @@ LOF_INLINE void prefetch_detail(const LofAnalysis *analysis, int32_t row)
 
 LofDetail lof_row_detail(const LofAnalysis *analysis, int32_t row)
 {
-    if (row < analysis->rows.count - LOOKAHEAD)
+    if (row < analysis->data.rows.count - LOOKAHEAD)
         prefetch_detail(analysis, row + LOOKAHEAD);
-    LofRowStatus status = analysis->status[row];
+    LofRowStatus status = analysis->data.status[row];
     int32_t point = lof_row_point(analysis, row);
     if (point < 0)
         return (LofDetail){.status = status == LOF_ROW_MISSING ? status : LOF_ROW_TOO_FEW};

@@ -19,11 +19,11 @@ typedef struct LofNeighborRows {
 static LofNeighborRows *group_rows(LofEnv *env, const LofAnalysis *analysis)
 {
     const LofAnalysis *reference = analysis->reference;
-    const LofDistinctPoints *distinct = &reference->distinct;
-    int32_t point_count = distinct->tree.points.count;
+    const LofDistinctPoints *distinct = &reference->data.distinct;
+    int32_t point_count = distinct->points.count;
     LofNeighborRows *state = LOF_NEW_ZEROED(env, LofNeighborRows, 1);
     int32_t *starts = LOF_NEW_SCATTERED(env, int32_t, (size_t) point_count + 1);
-    int32_t *rows = LOF_NEW_SCATTERED(env, int32_t, reference->counts.usable);
+    int32_t *rows = LOF_NEW_SCATTERED(env, int32_t, reference->data.counts.usable);
     if (!lof_ok(env))
         return NULL;
     int32_t end = 0;
@@ -33,7 +33,7 @@ static LofNeighborRows *group_rows(LofEnv *env, const LofAnalysis *analysis)
     }
     starts[point_count] = end;
     int64_t spent = 0;
-    for (int32_t row = reference->rows.count - 1; row >= 0; row--) {
+    for (int32_t row = reference->data.rows.count - 1; row >= 0; row--) {
         if (distinct->point_of_row[row] >= 0)
             rows[--starts[distinct->point_of_row[row]]] = row;
         if (!lof_pace(env, &spent, 10))
@@ -100,11 +100,12 @@ bool lof_row_neighbors(LofEnv *env, LofAnalysis *analysis, int32_t row,
         return false;
 
     const LofAnalysis *reference = analysis->reference;
-    size_t levels = lof_levels(&analysis->options);
+    size_t levels = lof_levels(&analysis->data.options);
     const double *k_distances =
         analysis->against.k_distances + lof_best_level(&analysis->scores, point);
     for (int32_t i = 0; i < found->count; i++) {
-        double k_distance = k_distances[reference->distinct.point_of_row[found->ids[i]] * levels];
+        double k_distance =
+            k_distances[reference->data.distinct.point_of_row[found->ids[i]] * levels];
         state->neighbors[i] = (LofNeighbor){found->ids[i], found->distances[i],
                                             LOF_MAX(k_distance, found->distances[i])};
     }

@@ -7,6 +7,15 @@
 /* Spare places after an array, which a kernel may read or overwrite. */
 #define LOF_PADDING 16
 
+/* A new array of numbers, unset but for its padding. */
+static inline double *lof_new_padded(LofEnv *env, size_t count)
+{
+    double *values = LOF_NEW(env, double, count + LOF_PADDING);
+    for (size_t i = count; values && i < count + LOF_PADDING; i++)
+        values[i] = 0;
+    return values;
+}
+
 typedef struct LofList {
     int32_t *ids;
     double *distances;

@@ -2,6 +2,7 @@
 #ifndef LOF_OPTIONS_H
 #define LOF_OPTIONS_H
 
+#include "core/base/method.h"
 #include "core/base/rows.h"
 
 #define LOF_MAX_ROWS 2000000000
@@ -19,7 +20,8 @@ typedef enum LofMetric {
     LOF_MINKOWSKI,
     LOF_COSINE,
     LOF_MAHALANOBIS,
-    LOF_HAVERSINE /* two columns: latitude in [-90, 90] and any longitude; LOF_SCALE_NONE only */
+    LOF_HAVERSINE, /* two columns: latitude in [-90, 90] and any longitude; LOF_SCALE_NONE only */
+    LOF_METRIC_COUNT
 } LofMetric;
 
 typedef enum LofScale {
@@ -42,14 +44,6 @@ typedef enum LofDuplicates {
     LOF_DUPLICATES_AUTO
 } LofDuplicates;
 
-typedef enum LofMethod {
-    LOF_METHOD_LOF,
-    LOF_METHOD_SIMPLIFIED,
-    LOF_METHOD_LOOP,
-    LOF_METHOD_KNN,
-    LOF_METHOD_KNN_WEIGHT
-} LofMethod;
-
 typedef struct LofOptions {
     int32_t k;
     int32_t k_max; /* at least k; the score is the highest over k..k_max */
@@ -62,11 +56,6 @@ typedef struct LofOptions {
     double threshold;     /* used when contamination is 0 */
     double contamination; /* 0, or in (0, 0.5] */
 } LofOptions;
-
-static inline bool lof_method_is_local(LofMethod method)
-{
-    return method != LOF_METHOD_KNN && method != LOF_METHOD_KNN_WEIGHT;
-}
 
 /* Fewer usable rows than this get no score. */
 static inline int32_t lof_fewest_rows(const LofOptions *options)

@@ -24,14 +24,14 @@ typedef struct Inquiry {
 
 double lof_filled_value(const LofAnalysis *analysis, int32_t row, int32_t column)
 {
-    double value = analysis->rows.values[(size_t) row * analysis->rows.dims + column];
-    return isnan(value) ? analysis->reference->space.medians[column] : value;
+    double value = analysis->data.rows.values[(size_t) row * analysis->data.rows.dims + column];
+    return isnan(value) ? analysis->reference->data.space.medians[column] : value;
 }
 
 static double value_at_point(const Inquiry *inquiry, int32_t point, int32_t column)
 {
     const LofAnalysis *reference = inquiry->reference;
-    return lof_filled_value(reference, reference->distinct.tree.rows[point], column);
+    return lof_filled_value(reference, reference->data.distinct.row_of_point[point], column);
 }
 
 void lof_range_add(LofRange *range, double value, int32_t rows)
@@ -86,7 +86,7 @@ static void share_out(const Inquiry *inquiry, double p, double amount)
 
 static void split_norm(const Inquiry *inquiry, const double *own, const double *other)
 {
-    const double *weights = inquiry->reference->space.geometry.weights;
+    const double *weights = inquiry->reference->data.space.geometry.weights;
     for (int32_t j = 0; j < inquiry->dims; j++)
         inquiry->parts[j] = lof_saturate((own[j] / 2 - other[j] / 2) * weights[j]);
 }
@@ -107,7 +107,7 @@ static void split_arc(const Inquiry *inquiry, int32_t point)
 static void add_to_heading(const Inquiry *inquiry, const double *own, const double *other,
                            double factor)
 {
-    int32_t rank = inquiry->reference->space.whitening.rank;
+    int32_t rank = inquiry->reference->data.space.whitening.rank;
     double agreement = 0;
     for (int32_t c = 0; c < rank; c++)
         agreement += inquiry->heading[c] * ((own[c] - other[c]) * factor);
@@ -122,7 +122,7 @@ static void add_to_heading(const Inquiry *inquiry, const double *own, const doub
  */
 static void split_heading(const Inquiry *inquiry)
 {
-    const LofWhitening *whitening = &inquiry->reference->space.whitening;
+    const LofWhitening *whitening = &inquiry->reference->data.space.whitening;
     for (int32_t j = 0; j < inquiry->dims && lof_checkpoint(inquiry->env); j++) {
         const double *axis = whitening->matrix + (size_t) j * whitening->rank;
         double length = sqrt(lof_sum_of_squares(axis, whitening->rank));
@@ -134,14 +134,14 @@ static void split_heading(const Inquiry *inquiry)
 
 static void find_shares(Inquiry *inquiry, const LofNeighborhood *neighborhood, int32_t count)
 {
-    const LofSpace *space = &inquiry->reference->space;
-    const double *own = lof_point(&inquiry->analysis->distinct.tree.points, neighborhood->query);
+    const LofSpace *space = &inquiry->reference->data.space;
+    const double *own = lof_point(&inquiry->analysis->data.distinct.points, neighborhood->query);
     double farthest = count > 0 ? neighborhood->distances[count - 1] : 0;
     for (int32_t i = 0; i < count && lof_pace(inquiry->env, &inquiry->spent, inquiry->dims); i++) {
         if (neighborhood->distances[i] == 0)
             continue;
         const double *other =
-            lof_point(&inquiry->reference->distinct.tree.points, neighborhood->ids[i]);
+            lof_point(&inquiry->reference->data.distinct.points, neighborhood->ids[i]);
         double rows = lof_weight(neighborhood->weights, neighborhood->ids[i]);
         if (space->metric == LOF_MAHALANOBIS) {
             add_to_heading(inquiry, own, other, rows / LOF_MAX(farthest, 1e-290));
@@ -182,26 +182,26 @@ static void normalise_shares(LofContribution *contributions, int32_t dims)
 bool lof_explain(LofEnv *env, const LofAnalysis *analysis, int32_t row,
                  LofContribution *contributions)
 {
-    size_t dims = analysis->rows.dims;
+    size_t dims = analysis->data.rows.dims;
     double *scratch = LOF_NEW_ZEROED(env, double, 4 * dims);
     if (!scratch)
         return false;
-    for (int32_t j = 0; j < analysis->rows.dims; j++)
+    for (int32_t j = 0; j < analysis->data.rows.dims; j++)
         contributions[j] =
             (LofContribution){.value = lof_filled_value(analysis, row, j),
-                              .filled = isnan(analysis->rows.values[row * dims + j])};
+                              .filled = isnan(analysis->data.rows.values[row * dims + j])};
 
     Inquiry inquiry = {.env = env,
                        .analysis = analysis,
                        .reference = analysis->reference,
                        .contributions = contributions,
-                       .dims = analysis->rows.dims,
+                       .dims = analysis->data.rows.dims,
                        .parts = scratch,
                        .half_offsets = scratch + dims,
                        .half_gaps = scratch + 2 * dims,
                        .heading = scratch + 3 * dims};
     lof_knn_visit_one(env, &analysis->knn, lof_row_point(analysis, row), examine, &inquiry);
-    normalise_shares(contributions, analysis->rows.dims);
+    normalise_shares(contributions, analysis->data.rows.dims);
     lof_free(env, scratch);
     return lof_ok(env);
 }

@@ -22,15 +22,16 @@ static double half_gap(double value, LofRange range)
 static Peers find_peers(const LofAnalysis *analysis, int32_t row, int32_t column)
 {
     const LofAnalysis *reference = analysis->reference;
-    const LofTree *tree = &reference->distinct.tree;
+    const LofDistinctPoints *distinct = &reference->data.distinct;
     int32_t own_point = reference == analysis ? lof_row_point(analysis, row) : -1;
-    int32_t samples = LOF_MIN(tree->points.count, SAMPLE);
+    int32_t samples = LOF_MIN(distinct->points.count, SAMPLE);
     int32_t wanted = LOF_CLAMP(samples / 8, MIN_PEERS, MAX_PEERS);
     double value = lof_filled_value(analysis, row, column);
     Peers peers = {0};
     for (int32_t i = 0; i < samples; i++) {
-        int32_t point = lof_sample_position(i, samples, tree->points.count);
-        double gap = fabs(lof_filled_value(reference, tree->rows[point], column) / 2 - value / 2);
+        int32_t point = lof_sample_position(i, samples, distinct->points.count);
+        double gap = fabs(lof_filled_value(reference, distinct->row_of_point[point], column) / 2 -
+                          value / 2);
         if (point == own_point || (peers.count == wanted && gap >= peers.gaps[wanted - 1]))
             continue;
         peers.count += peers.count < wanted;
@@ -40,7 +41,7 @@ static Peers find_peers(const LofAnalysis *analysis, int32_t row, int32_t column
             peers.rows[place] = peers.rows[place - 1];
         }
         peers.gaps[place] = gap;
-        peers.rows[place] = tree->rows[point];
+        peers.rows[place] = distinct->row_of_point[point];
     }
     return peers;
 }
@@ -60,19 +61,19 @@ LofInteraction lof_find_interaction(const LofAnalysis *analysis, int32_t row,
     LofInteraction interaction = {.column = -1};
 
     /* A direction or a place is not a set of values that could each be common. */
-    if (reference->space.metric == LOF_COSINE || reference->space.metric == LOF_HAVERSINE)
+    if (reference->data.space.geometry.form != LOF_FORM_NORM)
         return interaction;
     Peers peers = find_peers(analysis, row, lead);
     if (!is_common(&contributions[lead], &peers))
         return interaction;
 
     double widest = 0;
-    for (int32_t j = 0; j < analysis->rows.dims; j++) {
+    for (int32_t j = 0; j < analysis->data.rows.dims; j++) {
         LofRange range = {0};
         for (int32_t i = 0; i < peers.count; i++)
             lof_range_add(&range, lof_filled_value(reference, peers.rows[i], j), 1);
         double gap = half_gap(contributions[j].value, range);
-        double scaled = gap * reference->space.scaling.weights[j];
+        double scaled = gap * reference->data.space.scaling.weights[j];
 
         /* Chance alone often puts a value outside the range of a few rows, but seldom far. */
         if (j != lead && gap > (range.high / 2 - range.low / 2) / 2 && scaled > widest) {

@@ -37,9 +37,13 @@ bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeome
         count += representatives[row] == row;
         usable += representatives[row] >= 0;
     }
+    distinct->index = (LofIndex){0};
     if (!lof_tree_build(env, &distinct->tree, geometry, values, rows, count))
         return false;
 
+    distinct->points = distinct->tree.points;
+    distinct->box = lof_tree_box(&distinct->tree, 0);
+    distinct->row_of_point = distinct->tree.rows;
     distinct->largest_pile = 1;
     distinct->point_of_row = LOF_NEW_SCATTERED(env, int32_t, row_count);
     distinct->weights = count < usable ? LOF_NEW_ZEROED(env, int32_t, count) : NULL;
@@ -49,8 +53,14 @@ bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeome
     return lof_ok(env);
 }
 
+bool lof_distinct_index(LofEnv *env, LofDistinctPoints *distinct)
+{
+    return lof_index_build(env, &distinct->index, &distinct->tree);
+}
+
 void lof_distinct_free(LofEnv *env, LofDistinctPoints *distinct)
 {
+    lof_index_free(env, &distinct->index);
     lof_tree_free(env, &distinct->tree);
     lof_free(env, distinct->point_of_row);
     lof_free(env, distinct->weights);

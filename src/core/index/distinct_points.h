@@ -1,14 +1,21 @@
-/* Rows collapsed into distinct points, each weighted by its copies, and numbered by a tree. */
+/* Rows collapsed into distinct points, each weighted by its copies. Near points have near numbers.
+ */
 #ifndef LOF_DISTINCT_POINTS_H
 #define LOF_DISTINCT_POINTS_H
 
-#include "core/index/tree.h"
+#include "core/index/index.h"
 
 typedef struct LofDistinctPoints {
+    LofPoints points;
+    const double *box;           /* their lowest coordinates, then their highest */
+    const int32_t *row_of_point; /* the row that stands for each */
+    int32_t *point_of_row;       /* -1 for a missing row */
+    int32_t *weights;            /* rows at each point; NULL if that is always one */
+    int32_t largest_pile;        /* the most rows at one point */
+
+    /* For index/ and search/ alone. */
     LofTree tree;
-    int32_t *point_of_row; /* -1 for a missing row */
-    int32_t *weights;      /* rows at each point; NULL if that is always one */
-    int32_t largest_pile;  /* the most rows at one point */
+    LofIndex index;
 } LofDistinctPoints;
 
 /*
@@ -17,6 +24,10 @@ typedef struct LofDistinctPoints {
  */
 bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeometry *geometry,
                         const double *values, int32_t *representatives, int32_t row_count);
+
+/* Lets the points be searched. Queries need no index. */
+bool lof_distinct_index(LofEnv *env, LofDistinctPoints *distinct);
+
 void lof_distinct_free(LofEnv *env, LofDistinctPoints *distinct);
 
 #endif

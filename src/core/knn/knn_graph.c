@@ -1,7 +1,5 @@
 #include "core/knn/knn_graph.h"
 
-#include <string.h>
-
 #include "core/knn/visit.h"
 
 #define MIN_CHUNK 4096
@@ -88,13 +86,10 @@ static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
 bool lof_knn_prepare(LofEnv *env, LofKnnGraph *knn, LofSource *source, const LofOptions *options)
 {
     size_t count = source->query_count;
-    size_t values = count * lof_levels(options);
     *knn = (LofKnnGraph){.source = source,
                          .options = *options,
-                         .k_distances = LOF_NEW(env, double, values + LOF_PADDING),
+                         .k_distances = lof_new_padded(env, count * lof_levels(options)),
                          .copies = LOF_NEW(env, int32_t, count)};
-    if (lof_ok(env))
-        memset(knn->k_distances + values, 0, LOF_PADDING * sizeof(double));
     return lof_ok(env);
 }
 

@@ -19,10 +19,6 @@ typedef struct LofKnnGraph {
     struct LofStoredNeighborhood **stored; /* NULL for those to search again, or itself for all */
     struct LofArenaChunk *chunks;
     _Atomic int32_t unstored;
-
-    /* Does the work of lof_knn_visit(), for neighbourhoods that are derived from others. */
-    bool (*visit)(LofEnv *env, const struct LofKnnGraph *knn, bool with_distances,
-                  LofVisitor visitor, void *context);
 } LofKnnGraph;
 
 bool lof_knn_build(LofEnv *env, LofKnnGraph *knn, LofSource *source, const LofOptions *options);

@@ -31,7 +31,7 @@ LOF_INLINE LofExtent find_k_distances(const LofSource *source, const LofOptions 
         end = LOF_MAX(last, end);
         k_distances[level] = last > 0 ? distances[last - 1] : 0;
         if (level < piled && level >= distinct && spreads)
-            k_distances[level] = lof_pile_k_distance(source, distances[apart], k,
+            k_distances[level] = lof_pile_k_distance(source->pile_dimensions, distances[apart], k,
                                                      lof_pile_size(source, extent.copies));
     }
 

@@ -56,7 +56,7 @@ static inline int32_t lof_distinct_levels(const LofSource *source, const LofOpti
 {
     if (options->duplicates != LOF_DUPLICATES_AUTO)
         return options->duplicates == LOF_DUPLICATES_DISTINCT ? levels : 0;
-    if (source->largest_pile <= options->k || !lof_method_is_local(options->method))
+    if (source->largest_pile <= options->k || !lof_method(options->method)->is_local)
         return 0;
     int32_t least_other_k = LOF_MIN(source->largest_pile, (source->point_count + 1) / 2);
     return LOF_CLAMP(least_other_k - options->k, 0, levels);
@@ -69,10 +69,9 @@ static inline bool lof_is_own_pile(const LofNeighborhood *neighborhood, int32_t 
 }
 
 /* Of a pile of `size` rows that is spread over the gap to the nearest different row. */
-static inline double lof_pile_k_distance(const LofSource *source, double gap, int32_t k,
-                                         double size)
+static inline double lof_pile_k_distance(int32_t dimensions, double gap, int32_t k, double size)
 {
-    return gap * pow(k / size, 1.0 / source->pile_dimensions);
+    return gap * pow(k / size, 1.0 / dimensions);
 }
 
 typedef struct LofExtent {

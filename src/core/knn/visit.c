@@ -54,8 +54,6 @@ static void search_unstored(LofVisit *visit, int32_t begin, int32_t end)
 bool lof_knn_visit_by(LofWork loop, LofEnv *env, const LofKnnGraph *knn, bool with_distances,
                       LofVisitor visitor, void *context)
 {
-    if (knn->visit)
-        return knn->visit(env, knn, with_distances, visitor, context);
     int32_t levels = lof_levels(&knn->options);
     LofVisit visit = {
         .env = env, .knn = knn, .with_distances = with_distances || levels > 1, visitor, context};

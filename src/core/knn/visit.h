@@ -28,15 +28,9 @@ typedef struct LofVisit {
 bool lof_knn_visit(LofEnv *env, const LofKnnGraph *knn, bool with_distances, LofVisitor visitor,
                    void *context);
 
-/* The same, through a loop that LOF_VISIT_LOOP has made for the visitor. */
+/* The same, through a loop that calls lof_present_stored() for one level and this visitor. */
 bool lof_knn_visit_by(LofWork loop, LofEnv *env, const LofKnnGraph *knn, bool with_distances,
                       LofVisitor visitor, void *context);
-
-#define LOF_VISIT_LOOP(name, visitor)                                                              \
-    static void name(void *visit, int worker, int64_t begin, int64_t end)                          \
-    {                                                                                              \
-        lof_present_stored(visit, worker, begin, end, 1, visitor);                                 \
-    }
 
 /* Visits one neighbourhood, with distances, on the calling thread. */
 bool lof_knn_visit_one(LofEnv *env, const LofKnnGraph *knn, int32_t query, LofVisitor visitor,

@@ -1,7 +1,6 @@
 #include "core/model/model_format.h"
 
 #include "core/base/numbers.h"
-#include "core/score/methods.h"
 
 #define RANGE(low, high) ((LofBounds){low, high, false})
 #define FINITE RANGE(-DBL_MAX, DBL_MAX)
@@ -18,11 +17,11 @@ static void transfer_options(LofCodec *codec, LofOptions *options)
 {
     INT(options->k, "k", 1, LOF_MAX_K);
     INT(options->k_max, "k_max", options->k, LOF_MAX_K);
-    INT(options->metric, "metric", 0, LOF_HAVERSINE);
+    INT(options->metric, "metric", 0, LOF_METRIC_COUNT - 1);
     INT(options->scale, "scale", 0, options->metric == LOF_HAVERSINE ? 0 : LOF_SCALE_ROBUST);
     INT(options->missing, "missing", 0, LOF_MISSING_ERROR);
     INT(options->duplicates, "duplicates", 0, LOF_DUPLICATES_AUTO);
-    INT(options->method, "method", 0, LOF_METHOD_KNN_WEIGHT);
+    INT(options->method, "method", 0, LOF_METHOD_COUNT - 1);
     DOUBLE(options->p, "p", RANGE(1, INFINITY));
     DOUBLE(options->threshold, "threshold", FINITE);
     DOUBLE(options->contamination, "contamination", RANGE(0, 0.5));
@@ -84,8 +83,8 @@ static void transfer_calibration(LofCodec *codec, const LofModel *head, LofCalib
 {
     DOUBLE(calibration->ordinary, "ordinary score", MAGNITUDE);
     lof_codec_double(codec, "score deviation", 0, MAGNITUDE);
-    if (lof_method_is_local(head->options.method))
-        calibration->ordinary = lof_method_baseline(head->options.method);
+    if (lof_method(head->options.method)->is_local)
+        calibration->ordinary = lof_method(head->options.method)->baseline;
 }
 
 static void transfer_points(LofCodec *codec, LofModelParts *parts)
@@ -100,12 +99,12 @@ static void transfer_points(LofCodec *codec, LofModelParts *parts)
     if (head->points < head->rows)
         DOUBLES(parts->weights, "copies", RANGE(1, head->rows), count, 1, parts->point_order);
     DOUBLES(fitted->k_distances, "k-distances", MAGNITUDE, count, levels, parts->point_order);
-    if (!lof_method_is_local(head->options.method))
+    if (lof_method(head->options.method)->compares == LOF_COMPARES_NOTHING)
         return;
     DOUBLE(fitted->unit, "unit", RANGE(DBL_MIN, 1));
     DOUBLES(fitted->densities, "densities", RANGE(0, INFINITY), count, levels, parts->point_order);
-    if (head->options.method == LOF_METHOD_LOOP)
-        DOUBLES(fitted->loop_spreads, "LoOP spreads", MAGNITUDE, 1, levels, NULL);
+    if (lof_method(head->options.method)->is_probability)
+        DOUBLES(fitted->spreads, "LoOP spreads", MAGNITUDE, 1, levels, NULL);
 }
 
 bool lof_model_transfer(LofCodec *codec, LofModelParts *parts)

@@ -1,6 +1,4 @@
 /* From a stored model to an analysis. Only the tree is rebuilt: no neighbour is searched for. */
-#include <string.h>
-
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
 #include "core/model/model_format.h"
@@ -8,13 +6,13 @@
 /* Whether each row is one that a fit could have used. */
 static bool are_usable(LofEnv *env, const LofAnalysis *analysis)
 {
-    const LofRows *rows = &analysis->rows;
-    bool is_on_globe = analysis->options.metric == LOF_HAVERSINE;
-    const double *medians = analysis->space.medians;
+    const LofRows *rows = &analysis->data.rows;
+    bool is_on_globe = analysis->data.options.metric == LOF_HAVERSINE;
+    const double *medians = analysis->data.space.medians;
     bool usable = !(is_on_globe && medians && fabs(medians[0]) > 90);
     int64_t spent = 0;
     for (int32_t row = 0; row < rows->count && lof_pace(env, &spent, 1); row++) {
-        usable &= analysis->status[row] != LOF_ROW_MISSING;
+        usable &= analysis->data.status[row] != LOF_ROW_MISSING;
         usable &= !(is_on_globe && fabs(rows->values[(size_t) row * rows->dims]) > 90);
     }
     return usable;
@@ -23,68 +21,62 @@ static bool are_usable(LofEnv *env, const LofAnalysis *analysis)
 static const double *embed(LofCodec *codec, LofAnalysis *analysis)
 {
     LofEnv *env = codec->env;
-    LofSpace *space = &analysis->space;
-    lof_space_complete(env, space, analysis->rows.dims, &analysis->options);
-    analysis->status = lof_classify_rows(env, &analysis->rows, &analysis->options);
+    LofSpace *space = &analysis->data.space;
+    lof_space_complete(env, space, analysis->data.rows.dims, &analysis->data.options);
+    analysis->data.status = lof_classify_rows(env, &analysis->data.rows, &analysis->data.options);
     if (!lof_ok(env))
         return NULL;
-    const double *values = lof_space_embed(env, space, &analysis->rows, analysis->status);
+    const double *values = lof_space_embed(env, space, &analysis->data.rows, analysis->data.status);
     return values && lof_codec_require(codec, "values", are_usable(env, analysis)) ? values : NULL;
 }
 
-/* Returns each point's place among the stored ones. */
-static const int32_t *build_tree(LofEnv *env, LofAnalysis *analysis, const double *embedded)
+static bool index_points(LofEnv *env, LofAnalysis *analysis, const double *embedded)
 {
-    int32_t count = analysis->rows.count;
+    int32_t count = analysis->data.rows.count;
     int32_t *representatives = LOF_NEW(env, int32_t, count);
-    if (!representatives)
-        return NULL;
-    for (int32_t row = 0; row < count; row++)
+    for (int32_t row = 0; representatives && row < count; row++)
         representatives[row] = row;
-    LofDistinctPoints *distinct = &analysis->distinct;
-    if (!lof_distinct_build(env, distinct, &analysis->space.geometry, embedded, representatives,
-                            count) ||
-        !lof_index_build(env, &analysis->index, &distinct->tree))
-        return NULL;
-    return distinct->tree.rows;
+    return representatives &&
+           lof_distinct_build(env, &analysis->data.distinct, &analysis->data.space.geometry,
+                              embedded, representatives, count) &&
+           lof_distinct_index(env, &analysis->data.distinct);
 }
 
 static void renumber_weights(LofCodec *codec, LofAnalysis *analysis, const double *stored)
 {
     LofEnv *env = codec->env;
-    LofDistinctPoints *distinct = &analysis->distinct;
-    int32_t count = analysis->rows.count;
+    LofDistinctPoints *distinct = &analysis->data.distinct;
+    int32_t count = analysis->data.rows.count;
     distinct->weights = LOF_NEW(env, int32_t, count);
     int64_t rows = 0;
     bool are_whole = true;
     int64_t spent = 0;
     for (int32_t point = 0; distinct->weights && point < count && lof_pace(env, &spent, 8);
          point++) {
-        double weight = stored[distinct->tree.rows[point]];
+        double weight = stored[distinct->row_of_point[point]];
         distinct->weights[point] = (int32_t) weight;
         are_whole &= distinct->weights[point] == weight;
         rows += distinct->weights[point];
         distinct->largest_pile = LOF_MAX(distinct->weights[point], distinct->largest_pile);
     }
-    lof_codec_require(codec, "copies", are_whole && rows == analysis->counts.usable);
+    lof_codec_require(codec, "copies", are_whole && rows == analysis->data.counts.usable);
     lof_free(env, (double *) stored);
 }
 
-/* Puts an array with a value for each level in the tree's order, and frees the stored one. */
+/* Puts an array with a value for each level in the points' order, and frees the stored one. */
 static double *renumber(LofEnv *env, const LofAnalysis *analysis, const double *stored)
 {
-    size_t levels = lof_levels(&analysis->options);
-    size_t count = analysis->rows.count;
-    double *values = stored ? LOF_NEW(env, double, (count * levels) + LOF_PADDING) : NULL;
+    size_t levels = lof_levels(&analysis->data.options);
+    size_t count = analysis->data.rows.count;
+    double *values = stored ? lof_new_padded(env, count * levels) : NULL;
     if (!values)
         return NULL;
     int64_t spent = 0;
     for (size_t point = 0; point < count && lof_pace(env, &spent, 8 + (int64_t) levels); point++) {
-        const double *from = stored + analysis->distinct.tree.rows[point] * levels;
+        const double *from = stored + analysis->data.distinct.row_of_point[point] * levels;
         for (size_t level = 0; level < levels; level++)
             values[point * levels + level] = from[level];
     }
-    memset(values + count * levels, 0, LOF_PADDING * sizeof *values);
     lof_free(env, (double *) stored);
     return values;
 }
@@ -96,18 +88,20 @@ static const LofAnalysis *rebuild(LofCodec *codec, const LofModelParts *parts)
     LofAnalysis *analysis = LOF_NEW(env, LofAnalysis, 1);
     if (!analysis)
         return NULL;
-    *analysis = (LofAnalysis){.options = head->options,
-                              .rows = {parts->values, head->points, head->dims},
-                              .counts = {.usable = head->rows, .too_few = head->points == 0},
-                              .reference = analysis,
-                              .space = parts->space,
-                              .scores.fitted = parts->fitted,
-                              .ranking.calibration = parts->calibration};
-    if (analysis->counts.too_few)
+    *analysis =
+        (LofAnalysis){.data = {.options = head->options,
+                               .rows = {parts->values, head->points, head->dims},
+                               .reference = &analysis->data,
+                               .counts = {.usable = head->rows, .too_few = head->points == 0},
+                               .space = parts->space},
+                      .reference = analysis,
+                      .scores.fitted = parts->fitted,
+                      .ranking.calibration = parts->calibration};
+    if (analysis->data.counts.too_few)
         return analysis;
 
     const double *embedded = embed(codec, analysis);
-    if (!embedded || !build_tree(env, analysis, embedded))
+    if (!embedded || !index_points(env, analysis, embedded))
         return NULL;
     if (parts->weights)
         renumber_weights(codec, analysis, parts->weights);

@@ -49,17 +49,17 @@ size_t lof_model_forecast(LofEnv *env, const LofRows *rows, const LofOptions *op
 
 static LofModelParts parts_of(const LofAnalysis *analysis, LofModelFields fields)
 {
-    LofModelParts parts = {.head = {.options = analysis->options,
-                                    .rows = analysis->counts.usable,
-                                    .points = analysis->distinct.tree.points.count,
-                                    .dims = analysis->rows.dims,
+    LofModelParts parts = {.head = {.options = analysis->data.options,
+                                    .rows = analysis->data.counts.usable,
+                                    .points = analysis->data.distinct.points.count,
+                                    .dims = analysis->data.rows.dims,
                                     .cut = lof_cut(analysis),
                                     .fields = fields},
                            .calibration = analysis->ranking.calibration,
-                           .space = analysis->space,
+                           .space = analysis->data.space,
                            .fitted = analysis->scores.fitted,
-                           .values = analysis->rows.values};
-    if (analysis->options.metric != LOF_MINKOWSKI)
+                           .values = analysis->data.rows.values};
+    if (analysis->data.options.metric != LOF_MINKOWSKI)
         parts.head.options.p = 2;
     return parts;
 }
@@ -71,7 +71,7 @@ size_t lof_model_size(LofEnv *env, const LofAnalysis *analysis, LofModelFields f
 
 static void order_points(LofEnv *env, const LofAnalysis *analysis, LofModelParts *parts)
 {
-    const LofDistinctPoints *distinct = &analysis->distinct;
+    const LofDistinctPoints *distinct = &analysis->data.distinct;
     int32_t count = parts->head.points;
     int32_t *rows = LOF_NEW(env, int32_t, count);
     int32_t *points = LOF_NEW(env, int32_t, count);
@@ -81,7 +81,7 @@ static void order_points(LofEnv *env, const LofAnalysis *analysis, LofModelParts
     int64_t spent = 0;
     for (int32_t row = 0, stored = 0; stored < count && lof_pace(env, &spent, 8); row++) {
         int32_t point = distinct->point_of_row[row];
-        if (point < 0 || distinct->tree.rows[point] != row)
+        if (point < 0 || distinct->row_of_point[point] != row)
             continue;
         rows[stored] = row;
         points[stored++] = point;

@@ -89,23 +89,4 @@ LOF_INLINE void lof_mean_distances(const LofNeighborhood *neighborhood, bool squ
     }
 }
 
-LOF_INLINE void lof_sums_of_nearest(const LofNeighborhood *neighborhood, int32_t first_k,
-                                    double *sums)
-{
-    double sum = 0;
-    int32_t taken = neighborhood->own_copies;
-    int32_t left_here = 0; /* rows not yet taken from entry i */
-    for (int32_t level = 0, i = -1; level < neighborhood->levels; level++) {
-        while (taken < first_k + level && (left_here > 0 || i + 1 < neighborhood->count)) {
-            if (left_here == 0)
-                left_here = lof_weight(neighborhood->weights, neighborhood->ids[++i]);
-            int32_t rows = LOF_MIN(left_here, first_k + level - taken);
-            sum += rows * neighborhood->distances[i];
-            taken += rows;
-            left_here -= rows;
-        }
-        sums[level] = lof_saturate(sum);
-    }
-}
-
 #endif

@@ -1,9 +1,7 @@
 #include "core/score/ranking.h"
 
-#include "core/base/numbers.h"
 #include "core/base/order.h"
 #include "core/base/parallel.h"
-#include "core/score/methods.h"
 
 #define LOOKAHEAD 16
 
@@ -79,81 +77,43 @@ static int32_t place_of_rank(const Order *sorted, double rank)
     return place;
 }
 
-static double contamination_cut(const Order *sorted, const LofOptions *options)
+static double contamination_cut(const Order *sorted, const LofCutRule *rule)
 {
     int32_t rows = rows_before(sorted, sorted->count);
-    int32_t last = place_of_rank(sorted, ceil(options->contamination * (rows - 1) / LOF_TIE));
-    double lowest = sorted->scores[sorted->order[sorted->count - 1]];
-    double sure_inlier = lof_method_baseline(options->method) > 0 ? 1 : lowest;
-    double below_ties = nextafter(sorted->scores[sorted->order[last]] / LOF_TIE, -INFINITY);
+    int32_t last = place_of_rank(sorted, ceil(rule->contamination * (rows - 1) / LOF_TIE));
+    double lowest = score_at(sorted, sorted->count - 1);
+    double sure_inlier = rule->ordinary > 0 ? rule->ordinary : lowest;
+    double below_ties = nextafter(score_at(sorted, last) / LOF_TIE, -INFINITY);
     return LOF_MAX(below_ties, sure_inlier * LOF_TIE);
 }
 
-static LofCalibration calibrate(const Order *sorted, const LofOptions *options)
+static LofCalibration calibrate(const Order *sorted, const LofCutRule *rule)
 {
-    LofCalibration calibration = {lof_method_baseline(options->method),
-                                  options->threshold * LOF_TIE};
+    LofCalibration calibration = {rule->ordinary, rule->threshold * LOF_TIE};
     int32_t middle = rows_before(sorted, sorted->count) / 2 + 1;
-    if (!lof_method_is_local(options->method))
+    if (isnan(rule->ordinary))
         calibration.ordinary = score_at(sorted, place_of_rank(sorted, middle));
-    if (options->contamination > 0)
-        calibration.cut = contamination_cut(sorted, options);
+    if (rule->contamination > 0)
+        calibration.cut = contamination_cut(sorted, rule);
     return calibration;
 }
 
-bool lof_ranking_compute(LofEnv *env, LofRanking *ranking, const LofKnnGraph *knn,
-                         const LofScores *scores, const int32_t *weights,
-                         const LofCalibration *reference)
+bool lof_ranking_compute(LofEnv *env, LofRanking *ranking, const double *scores,
+                         const int32_t *weights, int32_t count, const LofCutRule *rule)
 {
-    const LofOptions *options = &knn->options;
-    int32_t count = knn->source->query_count;
     lof_begin_phase(env, "ranking");
-    int32_t *order = lof_order_descending(env, scores->scores, count);
+    int32_t *order = lof_order_descending(env, scores, count);
     int32_t *ranks = LOF_NEW_SCATTERED(env, int32_t, count);
-    Order sorted = {
-        scores->scores, weights,
-        order,          count,
-        .ranks = ranks, .rows_before = weights ? LOF_NEW(env, int32_t, (size_t) count + 1) : NULL};
+    Order sorted = {scores, weights, order, count, .ranks = ranks};
+    sorted.rows_before = weights ? LOF_NEW(env, int32_t, (size_t) count + 1) : NULL;
     if (sorted.rows_before)
         count_rows(env, &sorted);
     if (!lof_parallel(env, count, 5, assign_ranks, &sorted))
         return false;
-    ranking->calibration = reference ? *reference : calibrate(&sorted, options);
+    if (rule)
+        ranking->calibration = calibrate(&sorted, rule);
     lof_free(env, sorted.rows_before);
     lof_free(env, order);
     ranking->ranks = lof_ok(env) ? ranks : NULL;
     return lof_ok(env);
-}
-
-/*
- * The odds are the square of how far a score has come on the way from an ordinary one to the cut.
- * No other row has a say, so one huge score cannot make the others look ordinary.
- */
-static double outlier_probability(double score, LofCalibration calibration)
-{
-    double cut = calibration.cut;
-    double ordinary = calibration.ordinary < cut ? calibration.ordinary : 0;
-    if (score <= cut && score <= ordinary * LOF_TIE)
-        return 0;
-    double to_go = cut > 0 ? (cut - ordinary) / (score - ordinary) : 0;
-    double probability = 1 / (1 + to_go * to_go);
-    return score > cut ? LOF_MAX(probability, 0.5 + DBL_EPSILON) : LOF_MIN(probability, 0.5);
-}
-
-LofDetail lof_query_detail(const LofKnnGraph *knn, const LofScores *scores,
-                           const LofRanking *ranking, int32_t query)
-{
-    const LofOptions *options = &knn->options;
-    size_t place = (size_t) query * lof_levels(options) + lof_best_level(scores, query);
-    double score = scores->scores[query];
-    return (LofDetail){.score = score,
-                       .k_distance = knn->k_distances[place],
-                       .lrd = lof_density(scores, options, query),
-                       .neighbors = scores->neighbors[query],
-                       .copies = knn->copies[query],
-                       .rank = ranking->ranks[query],
-                       .probability = options->method == LOF_METHOD_LOOP
-                                          ? score
-                                          : outlier_probability(score, ranking->calibration),
-                       .is_outlier = score > ranking->calibration.cut};
 }

@@ -1,27 +1,20 @@
-/* What a score means among the others: its rank, its probability, and whether it is flagged. */
+/* The ranks of any scores, and the calibration that their order gives. */
 #ifndef LOF_RANKING_H
 #define LOF_RANKING_H
 
-#include "core/score/scores.h"
-
-/* New rows are held to the calibration of their reference. */
-typedef struct LofCalibration {
-    double ordinary; /* the method's score for a row like its neighbours, or else the median */
-    double cut;      /* a higher score is flagged */
-} LofCalibration;
+#include "core/base/env.h"
+#include "core/score/calibration.h"
 
 typedef struct LofRanking {
-    int32_t *ranks;
+    int32_t *ranks; /* from 1 for the highest score; ties share one */
     LofCalibration calibration;
 } LofRanking;
 
-/* `reference` is NULL unless the queries are new rows. */
-bool lof_ranking_compute(LofEnv *env, LofRanking *ranking, const LofKnnGraph *knn,
-                         const LofScores *scores, const int32_t *weights,
-                         const LofCalibration *reference);
-
-/* Everything but the status. */
-LofDetail lof_query_detail(const LofKnnGraph *knn, const LofScores *scores,
-                           const LofRanking *ranking, int32_t query);
+/*
+ * Takes at least one score, none of them negative or NaN. `weights` gives the rows that have each,
+ * or is NULL. Without a rule, the calibration stays as it is.
+ */
+bool lof_ranking_compute(LofEnv *env, LofRanking *ranking, const double *scores,
+                         const int32_t *weights, int32_t count, const LofCutRule *rule);
 
 #endif

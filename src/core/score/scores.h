@@ -3,13 +3,14 @@
 #define LOF_SCORES_H
 
 #include "core/knn/knn_graph.h"
+#include "core/score/ranking.h"
 
 /* What new rows are measured against. The arrays are by point and level, and padded. */
 typedef struct LofFitted {
     const double *k_distances;
-    double *densities; /* see lof_size_to_density(); NULL under the kNN methods */
+    double *densities; /* `unit` / size, or the size, as the method compares; or NULL */
     double unit;
-    double *loop_spreads; /* for each level, under LoOP */
+    double *spreads; /* for each level, if the scores are probabilities */
 } LofFitted;
 
 typedef struct LofScores {
@@ -27,20 +28,16 @@ bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofKnnGraph *knn,
 bool lof_score_new_rows(LofEnv *env, LofScores *scores, LofKnnGraph *knn,
                         const LofFitted *reference);
 
-/* Gives the only point that there is a neighbourhood of this size, for new rows to be judged by.
- */
-bool lof_fit_lone_point(LofEnv *env, LofFitted *fitted, const LofOptions *options, double size);
-
-/* A new array of each level's root mean square. `deviations` is by query and level. */
-double *lof_loop_spreads(LofEnv *env, const double *deviations, const int32_t *weights,
-                         int32_t count, size_t levels);
+/* Where there is only one point, gives it a size for new rows to be judged by. */
+bool lof_fit_single_point(LofEnv *env, LofFitted *fitted, const LofOptions *options, double size);
 
 static inline int32_t lof_best_level(const LofScores *scores, int32_t query)
 {
     return scores->levels ? scores->levels[query] : 0;
 }
 
-/* The inverse of a query's size at its best level, or NaN under the kNN methods. */
-double lof_density(const LofScores *scores, const LofOptions *options, int32_t query);
+/* Everything but the status. */
+LofDetail lof_query_detail(const LofKnnGraph *knn, const LofScores *scores,
+                           const LofRanking *ranking, int32_t query);
 
 #endif

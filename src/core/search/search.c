@@ -30,9 +30,10 @@ void lof_search_measure(const LofSearch *search, LofEnv *env, int32_t query, Lof
                    list->distances + first);
 }
 
-LofSearch lof_search_for(const LofIndex *index, const LofDistinctPoints *points,
-                         const LofDistinctPoints *queries, int32_t k_max, int32_t varying)
+LofSearch lof_search_for(const LofDistinctPoints *points, const LofDistinctPoints *queries,
+                         int32_t k_max, int32_t varying)
 {
+    const LofIndex *index = &points->index;
     const LofGeometry *geometry = index->tree->geometry;
     int32_t point_count = index->tree->points.count;
     bool is_cheap = geometry->dims <= MEASURED_DIMS && geometry->norm != LOF_NORM_P;

@@ -3,7 +3,6 @@
 #define LOF_SEARCH_H
 
 #include "core/index/distinct_points.h"
-#include "core/index/index.h"
 #include "core/knn/source.h"
 
 typedef struct LofSearch {
@@ -14,8 +13,8 @@ typedef struct LofSearch {
 } LofSearch;
 
 /* `varying` is the number of input columns that are not constant. */
-LofSearch lof_search_for(const LofIndex *index, const LofDistinctPoints *points,
-                         const LofDistinctPoints *queries, int32_t k_max, int32_t varying);
+LofSearch lof_search_for(const LofDistinctPoints *points, const LofDistinctPoints *queries,
+                         int32_t k_max, int32_t varying);
 
 /* Fills in the exact distances of a list's entries from `first` on. */
 void lof_search_measure(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,

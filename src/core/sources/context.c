@@ -22,26 +22,25 @@ static LofRows without_missing(LofEnv *env, const LofRows *rows, const uint8_t *
     return (LofRows){values, rows->count, rows->dims};
 }
 
-/* Only the neighbourhoods are wanted, and the kNN method adds the least to them. */
 static LofOptions choosing_options(const LofContext *context, LofOptions options)
 {
     options.metric = context->metric;
     options.p = context->p;
     options.scale = context->scale;
     options.missing = LOF_MISSING_SKIP;
-    options.method = LOF_METHOD_KNN;
+    if (options.duplicates == LOF_DUPLICATES_AUTO)
+        options.duplicates = LOF_DUPLICATES_SPREAD;
     return options;
 }
 
 /* Whether some row equals all its neighbours, or may but for rounding. */
 static bool has_piles(LofEnv *env, const LofContextGraph *found)
 {
-    const LofOptions *options = &found->knn.options;
     int64_t spent = 0;
     for (int32_t member = 0;
          member < found->members.count && lof_pace(env, &spent, 10 + found->members.width);
          member++) {
-        double k_distance = found->knn.k_distances[(size_t) member * lof_levels(options)];
+        double k_distance = found->k_distances[(size_t) member * lof_levels(found->options)];
         if (k_distance <=
             lof_rounding_reach(found->features.geometry, lof_point(&found->members, member)))
             return true;
@@ -49,22 +48,20 @@ static bool has_piles(LofEnv *env, const LofContextGraph *found)
     return false;
 }
 
-/* A search among the features themselves merges noise, and finds the room around each pile. */
-static bool search_features(LofEnv *env, const LofRows *rows, const LofOptions *options,
-                            LofFeatures *features)
+typedef struct Search {
+    LofDataset data;
+    LofKnnGraph knn;
+} Search;
+
+static bool search_rows(LofEnv *env, Search *search, const LofRows *rows, const LofOptions *options)
 {
-    LofOptions nearest = *options;
-    nearest.k = nearest.k_max = 1;
-    nearest.duplicates = LOF_DUPLICATES_DISTINCT;
-    nearest.method = LOF_METHOD_KNN;
-    const LofAnalysis *analysis = lof_analyse(env, rows, &nearest);
-    if (!analysis)
-        return false;
-    *features = (LofFeatures){
-        &analysis->space.geometry, analysis->distinct.tree.points, analysis->distinct.point_of_row,
-        options->duplicates == LOF_DUPLICATES_INFINITE ? NULL : analysis->knn.k_distances,
-        analysis->search.source.pile_dimensions};
-    return true;
+    search->data = (LofDataset){*options, *rows, .reference = &search->data};
+    LofThreadPool pool;
+    lof_pool_open(env, &pool);
+    if (lof_dataset_build(env, &search->data, NULL) && lof_dataset_has_points(&search->data))
+        lof_dataset_knn(env, &search->data, &search->knn);
+    lof_pool_close(env, &pool);
+    return lof_ok(env);
 }
 
 typedef struct Job {
@@ -72,26 +69,43 @@ typedef struct Job {
     LofRows rows; /* the features */
     LofSpace space;
     LofColumns embedded;
-    const LofAnalysis *context;
+    Search in_context;
+    Search in_features;
 } Job;
 
-static bool score_members(LofEnv *env, const Job *job, double *scores)
+/* A search among the features merges near-duplicates, and finds the room around each pile. */
+static bool search_features(LofEnv *env, Job *job, LofFeatures *features)
+{
+    LofOptions nearest = *job->options;
+    nearest.k = nearest.k_max = 1;
+    nearest.duplicates = LOF_DUPLICATES_DISTINCT;
+    if (!search_rows(env, &job->in_features, &job->rows, &nearest))
+        return false;
+    const LofDataset *data = &job->in_features.data;
+    const LofKnnGraph *knn = &job->in_features.knn;
+    bool spreads = job->options->duplicates != LOF_DUPLICATES_INFINITE;
+    *features =
+        (LofFeatures){&data->space.geometry, data->distinct.points, data->distinct.point_of_row,
+                      spreads ? knn->k_distances : NULL, knn->source->pile_dimensions};
+    return true;
+}
+
+static bool score_members(LofEnv *env, Job *job, double *scores)
 {
     const LofRows *points = &job->embedded.rows;
-    LofFeatures features = {&job->space.geometry,
-                            {points->values, NULL, points->count, points->dims},
-                            .point_of_row = lof_first_copies(env, &job->embedded)};
-    LofContextGraph found;
-    if (!lof_ok(env) ||
-        !lof_context_graph_build(env, &found, job->context, &features, job->options))
+    LofContextGraph found = {job->options, &job->in_context.data, &job->in_context.knn,
+                             .features = {&job->space.geometry,
+                                          {points->values, NULL, points->count, points->dims},
+                                          .point_of_row = lof_first_copies(env, &job->embedded)}};
+    if (!lof_ok(env) || !lof_context_graph_build(env, &found))
         return false;
     if (job->options->duplicates == LOF_DUPLICATES_DISTINCT || has_piles(env, &found)) {
-        lof_free_since(env, (void *) features.point_of_row);
-        if (search_features(env, &job->rows, job->options, &features))
-            lof_context_graph_build(env, &found, job->context, &features, job->options);
+        lof_free_since(env, (void *) found.features.point_of_row);
+        if (search_features(env, job, &found.features))
+            lof_context_graph_build(env, &found);
     }
     LofScores by_member;
-    if (!lof_ok(env) || !lof_scores_compute(env, &by_member, &found.knn, found.source.weights))
+    if (!lof_ok(env) || !lof_context_graph_scores(env, &found, &by_member))
         return false;
     int64_t spent = 0;
     for (int32_t row = 0; row < job->rows.count && lof_pace(env, &spent, 10); row++) {
@@ -121,9 +135,8 @@ bool lof_context_scores(LofEnv *env, const LofContext *context, const LofRows *f
     const double *values = lof_space_fit(env, &job.space, &job.rows, status, options, NULL);
     job.embedded = (LofColumns){{values, features->count, job.space.geometry.width}, status};
     LofRows positions = without_missing(env, &context->rows, status);
-    job.context = lof_analyse(env, &positions, &choosing);
-    if (!job.context)
+    if (!search_rows(env, &job.in_context, &positions, &choosing))
         return false;
-    *counts = lof_counts(job.context);
+    *counts = job.in_context.data.counts;
     return counts->too_few || score_members(env, &job, scores);
 }

@@ -2,7 +2,8 @@
 #ifndef LOF_CONTEXT_H
 #define LOF_CONTEXT_H
 
-#include "core/analysis/analysis.h"
+#include "core/base/env.h"
+#include "core/base/options.h"
 
 typedef struct LofContext {
     LofRows rows;

@@ -1,12 +1,11 @@
 #include "core/sources/context_graph.h"
 
-#include "core/base/parallel.h"
-#include "core/knn/visit.h"
+#include "core/score/scorer.h"
 #include "core/space/copies.h"
 
 static int32_t *first_of_both(LofEnv *env, const LofContextGraph *found)
 {
-    const LofAnalysis *context = found->context;
+    const LofDataset *context = found->context;
     int32_t count = context->rows.count;
     double *pairs = LOF_NEW(env, double, 2 * (size_t) count);
     for (size_t row = 0; pairs && row < (size_t) count; row++) {
@@ -21,10 +20,10 @@ static int32_t *first_of_both(LofEnv *env, const LofContextGraph *found)
 /* Members are numbered in the order of the context's points, so neighbours are near in memory. */
 static bool number_members(LofEnv *env, LofContextGraph *found)
 {
-    const LofAnalysis *context = found->context;
+    const LofDataset *context = found->context;
     const LofPoints *points = &found->features.points;
-    const int32_t *place_of_row = context->distinct.point_of_row;
-    int32_t distinct_count = context->distinct.tree.points.count;
+    const int32_t *context_point_of_row = context->distinct.point_of_row;
+    int32_t distinct_count = context->distinct.points.count;
     int32_t usable = context->counts.usable;
     int32_t *firsts = found->member_of_row = first_of_both(env, found);
     int32_t *starts = found->starts = LOF_NEW_ZEROED(env, int32_t, (size_t) distinct_count + 1);
@@ -37,7 +36,7 @@ static bool number_members(LofEnv *env, LofContextGraph *found)
     int64_t spent = 0;
     for (int32_t row = 0; row < context->rows.count && lof_pace(env, &spent, 10); row++) {
         if (firsts[row] == row)
-            starts[place_of_row[row]]++;
+            starts[context_point_of_row[row]]++;
     }
     for (int32_t place = 0; place < distinct_count; place++)
         starts[place + 1] += starts[place];
@@ -45,17 +44,15 @@ static bool number_members(LofEnv *env, LofContextGraph *found)
          row++) {
         if (firsts[row] < 0)
             continue;
-        int32_t member = firsts[row] == row ? --starts[place_of_row[row]] : firsts[firsts[row]];
+        int32_t member =
+            firsts[row] == row ? --starts[context_point_of_row[row]] : firsts[firsts[row]];
         int32_t point = found->point_of_member[member] = found->features.point_of_row[row];
         slots[member] = points->slots ? points->slots[point] : point;
         weights[member]++;
         firsts[row] = member;
     }
     found->members = (LofPoints){points->values, slots, starts[distinct_count], points->width};
-    found->source = (LofSource){.query_count = found->members.count,
-                                .queries_are_points = true,
-                                .weights = found->members.count < usable ? weights : NULL,
-                                .pile_dimensions = found->features.pile_dimensions};
+    found->weights = found->members.count < usable ? weights : NULL;
     return lof_ok(env);
 }
 
@@ -94,8 +91,7 @@ static bool gather(const Visit *visit, Scratch *scratch, const LofNeighborhood *
     if (!lof_list_reserve(visit->env, &scratch->around, most) ||
         !lof_list_reserve(visit->env, &scratch->entries, most) ||
         (!scratch->neighborhood.ends &&
-         !lof_neighborhood_make_room(visit->env, &visit->found->knn.options,
-                                     &scratch->neighborhood)))
+         !lof_neighborhood_make_room(visit->env, visit->found->options, &scratch->neighborhood)))
         return false;
     scratch->around.count = 0;
     add_members(visit->found, chosen->query, &scratch->around);
@@ -108,7 +104,7 @@ static bool gather(const Visit *visit, Scratch *scratch, const LofNeighborhood *
     return true;
 }
 
-/* kNN weight takes exactly k rows. Among those that tie in the context, the most alike go first. */
+/* Among rows that tie in the context, the most alike go first. */
 static bool break_ties(const Visit *visit, const LofNeighborhood *chosen, const LofList *entries)
 {
     LofList tied = {entries->ids, entries->distances,
@@ -128,7 +124,7 @@ static bool measure(const Visit *visit, const LofNeighborhood *chosen, int32_t m
     const LofContextGraph *found = visit->found;
     return lof_measure_list(visit->env, found->features.geometry, &found->members, member,
                             entries) &&
-           (found->knn.options.method != LOF_METHOD_KNN_WEIGHT ||
+           (!lof_method(found->options->method)->takes_k_rows ||
             break_ties(visit, chosen, entries));
 }
 
@@ -143,7 +139,7 @@ static void present_members(void *argument, int worker, const LofNeighborhood *c
     neighborhood->count = scratch->around.count - 1;
     neighborhood->ids = scratch->entries.ids;
     neighborhood->distances = visit->with_distances ? scratch->entries.distances : NULL;
-    neighborhood->weights = found->source.weights;
+    neighborhood->weights = found->weights;
     neighborhood->levels = chosen->levels;
 
     int64_t cost = (int64_t) neighborhood->count * (neighborhood->levels + found->members.width);
@@ -157,19 +153,18 @@ static void present_members(void *argument, int worker, const LofNeighborhood *c
         neighborhood->own_copies = neighborhood->copies =
             lof_weight(neighborhood->weights, member) - 1;
         neighborhood->piled_levels = found->piled_levels[member];
-        neighborhood->k_distances = found->knn.k_distances + (size_t) member * neighborhood->levels;
+        neighborhood->k_distances = found->k_distances + (size_t) member * neighborhood->levels;
         visit->visitor(visit->context, worker, neighborhood);
     }
 }
 
-static bool visit_members(LofEnv *env, const LofKnnGraph *knn, bool with_distances,
+static bool visit_members(LofEnv *env, const LofContextGraph *found, bool with_distances,
                           LofVisitor visitor, void *context)
 {
-    const LofContextGraph *found = (const LofContextGraph *) knn;
     Visit visit = {env,     found,   with_distances,
                    visitor, context, LOF_NEW_ZEROED(env, Scratch, env->host.threads)};
-    bool breaks_ties = with_distances && knn->options.method == LOF_METHOD_KNN_WEIGHT;
-    lof_knn_visit(env, &found->context->knn, breaks_ties, present_members, &visit);
+    bool breaks_ties = with_distances && lof_method(found->options->method)->takes_k_rows;
+    lof_knn_visit(env, found->chosen, breaks_ties, present_members, &visit);
     for (int worker = 0; visit.scratches && worker < env->host.threads; worker++) {
         lof_list_free(env, &visit.scratches[worker].around);
         lof_list_free(env, &visit.scratches[worker].entries);
@@ -184,8 +179,7 @@ static void find_k_distances(void *argument, int worker, const LofNeighborhood *
     (void) worker;
     LofContextGraph *found = argument;
     const double *gaps = found->features.gaps;
-    double *k_distances =
-        found->knn.k_distances + (size_t) neighborhood->query * neighborhood->levels;
+    double *k_distances = found->k_distances + (size_t) neighborhood->query * neighborhood->levels;
     double farthest = 0;
     for (int32_t level = 0, i = 0; level < neighborhood->levels; level++) {
         for (int32_t end = (int32_t) neighborhood->ends[level]; i < end; i++)
@@ -194,24 +188,31 @@ static void find_k_distances(void *argument, int worker, const LofNeighborhood *
         k_distances[level] = farthest;
         if (farthest == 0 && gaps)
             k_distances[level] = lof_pile_k_distance(
-                &found->source, gaps[found->point_of_member[neighborhood->query]],
-                found->knn.options.k + level, neighborhood->rows[level] + 1);
+                found->features.pile_dimensions, gaps[found->point_of_member[neighborhood->query]],
+                found->options->k + level, neighborhood->rows[level] + 1);
     }
 }
 
-bool lof_context_graph_build(LofEnv *env, LofContextGraph *found, const LofAnalysis *context,
-                             const LofFeatures *features, const LofOptions *options)
+bool lof_context_graph_build(LofEnv *env, LofContextGraph *found)
 {
-    *found = (LofContextGraph){.context = context, .features = *features};
     lof_begin_phase(env, "comparing features");
     if (!number_members(env, found))
         return false;
     size_t count = found->members.count;
     found->piled_levels = LOF_NEW_ZEROED(env, int32_t, count);
-    found->knn = (LofKnnGraph){
-        .source = &found->source,
-        .options = *options,
-        .k_distances = LOF_NEW_ZEROED(env, double, (count * lof_levels(options)) + LOF_PADDING),
-        .visit = visit_members};
-    return visit_members(env, &found->knn, true, find_k_distances, found);
+    found->k_distances = lof_new_padded(env, count * lof_levels(found->options));
+    return visit_members(env, found, true, find_k_distances, found);
+}
+
+static bool run_pass(void *found, LofScorer *scorer, const LofPass *const *pass)
+{
+    return visit_members(scorer->env, found, (*pass)->reads_distances, (*pass)->visit, scorer);
+}
+
+bool lof_context_graph_scores(LofEnv *env, LofContextGraph *found, LofScores *scores)
+{
+    LofScorer scorer = {env, found->options, found->members.count, .weights = found->weights};
+    double unit = lof_density_unit(found->k_distances, scorer.count, lof_levels(found->options));
+    return lof_scorer_begin(&scorer, scores, found->k_distances, unit) &&
+           lof_scorer_run(&scorer, run_pass, found);
 }

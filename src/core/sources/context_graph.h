@@ -1,11 +1,12 @@
 /*
- * Neighbourhoods that an analysis of the context chose, with the distances between features. Their
+ * Neighbourhoods that the context chose, with the distances between features. Their
  * points are members: rows that are copies in both.
  */
 #ifndef LOF_CONTEXT_GRAPH_H
 #define LOF_CONTEXT_GRAPH_H
 
-#include "core/analysis/pipeline.h"
+#include "core/analysis/dataset.h"
+#include "core/score/scores.h"
 
 typedef struct LofFeatures {
     const LofGeometry *geometry;
@@ -18,19 +19,23 @@ typedef struct LofFeatures {
 } LofFeatures;
 
 typedef struct LofContextGraph {
-    LofKnnGraph knn; /* it has the options and k-distances, and can be visited */
-    LofSource source;
-    const LofAnalysis *context;
-    LofFeatures features;
+    const LofOptions *options;
+    const LofDataset *context;
+    const LofKnnGraph *chosen; /* among the context's points */
+    LofFeatures features;      /* the caller sets the fields up to here */
 
     int32_t *member_of_row; /* -1 for a missing row */
     int32_t *starts;        /* by point of the context, its first member */
     int32_t *point_of_member;
     LofPoints members;
+    const int32_t *weights; /* by member; NULL if all are 1 */
+    double *k_distances;    /* by member and level */
     int32_t *piled_levels;
 } LofContextGraph;
 
-bool lof_context_graph_build(LofEnv *env, LofContextGraph *found, const LofAnalysis *context,
-                             const LofFeatures *features, const LofOptions *options);
+bool lof_context_graph_build(LofEnv *env, LofContextGraph *found);
+
+/* Scores the members. */
+bool lof_context_graph_scores(LofEnv *env, LofContextGraph *found, LofScores *scores);
 
 #endif

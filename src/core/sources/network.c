@@ -1,12 +1,11 @@
 #include "core/sources/network.h"
 
 #include "core/base/parallel.h"
-#include "core/score/ranking.h"
+#include "core/score/scores.h"
 
 #define EDGE_COST 10 /* nanoseconds, for a jump in memory */
 
-/* A node leads its copies, and holds their edges. Representatives are points, numbered scored
- * first. */
+/* One node represents its copies, and holds their edges. It is a point; scored ones come first. */
 typedef struct Network {
     LofSource source;
     LofEnv *env;
@@ -15,7 +14,7 @@ typedef struct Network {
     int64_t spent;
 
     int32_t *representatives;
-    int32_t *sizes;    /* by representative: the nodes that it leads */
+    int32_t *sizes;    /* by representative: the nodes that it stands for */
     bool *is_a_source; /* by representative: whether it has edges of its own */
     int64_t *starts;   /* by representative: where its edges begin in the next two arrays */
     int32_t *targets;
@@ -280,9 +279,9 @@ static bool score_network(Network *network, Outcome *outcome)
     if (!lof_knn_build(env, &outcome->knn, &network->source, &network->options) ||
         !lof_scores_compute(env, &outcome->scores, &outcome->knn, counted))
         return false;
-    network->source.query_count = network->scored;
-    return lof_ranking_compute(env, &outcome->ranking, &outcome->knn, &outcome->scores, counted,
-                               NULL);
+    LofCutRule rule = lof_cut_rule(&network->options);
+    return lof_ranking_compute(env, &outcome->ranking, outcome->scores.scores, counted,
+                               network->scored, &rule);
 }
 
 bool lof_network_details(LofEnv *env, const LofNetwork *graph, const LofOptions *options,

@@ -2,7 +2,8 @@
 #ifndef LOF_NETWORK_H
 #define LOF_NETWORK_H
 
-#include "core/analysis/analysis.h"
+#include "core/base/env.h"
+#include "core/base/options.h"
 
 typedef struct LofEdge {
     int32_t source;

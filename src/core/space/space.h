@@ -3,7 +3,8 @@
 #define LOF_SPACE_H
 
 #include "core/space/columns.h"
-#include "core/space/geometry.h"
+#include "core/space/metrics.h"
+#include "core/space/row_status.h"
 #include "core/space/whiten.h"
 
 typedef struct LofSpace {
@@ -15,17 +16,12 @@ typedef struct LofSpace {
     LofGeometry geometry;
 } LofSpace;
 
-/* A new array with each row's LofRowStatus: ok, filled or missing. */
-uint8_t *lof_classify_rows(LofEnv *env, const LofRows *rows, const LofOptions *options);
-
-LofCounts lof_count_rows(const uint8_t *status, int32_t count, const LofOptions *options);
-
 /*
  * Learns a space from rows, and returns them as lof_space_embed() would. At least two of them must
- * be usable. `spent` is NULL, or the rows' own values if they may be overwritten.
+ * be usable. `overwritable` is NULL, or the rows' own values if they may be overwritten.
  */
 const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
-                            const LofOptions *options, double *spent);
+                            const LofOptions *options, double *overwritable);
 
 /* Completes a space that was learnt or stored, with its geometry and its constant columns. */
 bool lof_space_complete(LofEnv *env, LofSpace *space, int32_t dims, const LofOptions *options);

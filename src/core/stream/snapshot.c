@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/parallel.h"
-#include "core/score/methods.h"
+#include "core/score/scorer.h"
 #include "core/space/copies.h"
 #include "core/space/near_duplicates.h"
 
@@ -18,7 +18,8 @@ static bool measure(LofSnapshot *snapshot, int32_t point, LofList *entries)
                             entries);
 }
 
-/* The points on a tracked list that are not beyond `bound`, nearest first; none on failure. */
+/* The points on a point's list in the index that are not beyond `bound`, nearest first; none on
+ * failure. */
 static LofList recall(LofSnapshot *snapshot, int32_t point, double bound, LofList entries)
 {
     LofList listed = lof_nearest_list(&snapshot->index->nearest, point);
@@ -55,7 +56,7 @@ static void take_entries(LofSnapshot *snapshot, int32_t point, const LofList *en
     neighborhood->k_distances = k_distances;
 }
 
-/* Whether the tracked list gives the k-distances and, if they are wanted, all that ties too. */
+/* Whether the index's list gives the k-distances and, if they are wanted, all that ties too. */
 static bool find_from_list(LofSnapshot *snapshot, int32_t point, bool with_ties,
                            LofNeighborhoodRoom *room)
 {
@@ -104,7 +105,8 @@ static bool find_in_room(LofSnapshot *snapshot, int32_t point, bool with_ties,
     if (!found && !find_by_search(snapshot, point, room))
         return false;
     snapshot->has_k_distances[point] = true;
-    snapshot->unit = LOF_MIN(lof_density_unit(room->neighborhood.k_distances[0]), snapshot->unit);
+    snapshot->unit =
+        LOF_MIN(lof_density_unit(room->neighborhood.k_distances, 1, 1), snapshot->unit);
     return true;
 }
 

@@ -1,123 +1,64 @@
 /* Only what the newest row's score depends on is worked out: its neighbours, and theirs. */
 #include "core/stream/stream.h"
 
-#include "core/base/parallel.h"
-#include "core/score/methods.h"
-#include "core/score/scores.h"
+#include "core/score/scorer.h"
 #include "core/stream/snapshot.h"
 
 #define LEAST_CAPACITY 256
 
-typedef struct RowScorer {
+typedef struct Newest {
     LofSnapshot snapshot;
-    const LofOptions *options;
-    size_t levels;
-    double *densities; /* by id and level: first sizes, then densities */
-    double *scratch;   /* by level */
+    const LofNeighborhood *neighborhood;
     LofNeighborhoodRoom own;
     LofNeighborhoodRoom other;
-} RowScorer;
+} Newest;
 
-static bool find_sizes(RowScorer *scorer, const LofNeighborhood *neighborhood)
+static bool visit(Newest *newest, LofScorer *scorer, const LofPass *pass,
+                  const LofNeighborhood *neighborhood)
 {
-    LofSnapshot *snapshot = &scorer->snapshot;
-    if (!neighborhood)
-        return false;
-    for (int32_t i = 0; scorer->options->method == LOF_METHOD_LOF && i < neighborhood->count; i++) {
-        if (!lof_snapshot_find_k_distances(snapshot, neighborhood->ids[i]))
+    for (int32_t i = 0; neighborhood && pass->reads_k_distances && i < neighborhood->count; i++) {
+        if (!lof_snapshot_find_k_distances(&newest->snapshot, neighborhood->ids[i]))
             return false;
     }
-    lof_neighborhood_sizes(snapshot->env, scorer->options, neighborhood, snapshot->k_distances,
-                           scorer->scratch);
-    for (size_t level = 0; level < scorer->levels; level++)
-        scorer->densities[neighborhood->query * scorer->levels + level] = scorer->scratch[level];
-    return true;
+    if (neighborhood)
+        pass->visit(scorer, 0, neighborhood);
+    return neighborhood != NULL;
 }
 
-static bool find_all_sizes(RowScorer *scorer, const int32_t *distinct, int32_t count)
+/* The last pass needs only the newest point, the one before its neighbours too, and others all. */
+static bool run_pass(void *self, LofScorer *scorer, const LofPass *const *pass)
 {
-    for (int32_t i = 0; i < count; i++) {
-        if (!find_sizes(scorer,
-                        lof_snapshot_neighborhood(&scorer->snapshot, distinct[i], &scorer->other)))
+    Newest *newest = self;
+    LofSnapshot *snapshot = &newest->snapshot;
+    bool needs_all = pass[1] && (pass[1]->summarise || pass[2]);
+    const int32_t *others = needs_all ? snapshot->distinct : newest->neighborhood->ids;
+    int32_t count = needs_all ? snapshot->distinct_count : newest->neighborhood->count;
+    for (int32_t i = 0; pass[1] && i < count; i++) {
+        if (!visit(newest, scorer, *pass,
+                   lof_snapshot_neighborhood(snapshot, others[i], &newest->other)))
             return false;
     }
-    return true;
-}
-
-static void turn_into_densities(RowScorer *scorer, int32_t point)
-{
-    double *values = scorer->densities + point * scorer->levels;
-    for (size_t level = 0; level < scorer->levels; level++)
-        values[level] =
-            lof_size_to_density(scorer->options->method, values[level], scorer->snapshot.unit);
-}
-
-static void find_ratios(RowScorer *scorer, const LofNeighborhood *neighborhood)
-{
-    lof_neighborhood_ratios(scorer->snapshot.env, scorer->options, neighborhood,
-                            scorer->densities + neighborhood->query * scorer->levels,
-                            scorer->densities, scorer->scratch);
-}
-
-/* This and the next leave the newest row's score at each level in `scratch`. */
-static bool score_by_neighbors(RowScorer *scorer)
-{
-    const LofNeighborhood *neighborhood =
-        lof_snapshot_neighborhood(&scorer->snapshot, scorer->snapshot.newest, &scorer->own);
-    if (!find_sizes(scorer, neighborhood))
-        return false;
-    if (!lof_method_is_local(scorer->options->method))
-        return true;
-    if (!find_all_sizes(scorer, neighborhood->ids, neighborhood->count))
-        return false;
-    turn_into_densities(scorer, neighborhood->query);
-    for (int32_t i = 0; i < neighborhood->count; i++)
-        turn_into_densities(scorer, neighborhood->ids[i]);
-    find_ratios(scorer, neighborhood);
-    return true;
-}
-
-/* LoOP's scale depends on every row of the window. Its densities are the sizes themselves. */
-static bool score_loop(RowScorer *scorer)
-{
-    LofSnapshot *snapshot = &scorer->snapshot;
-    size_t levels = scorer->levels;
-    double *deviations = LOF_NEW_ZEROED(snapshot->env, double, (snapshot->points.count * levels));
-    if (!deviations || !find_all_sizes(scorer, snapshot->distinct, snapshot->distinct_count))
-        return false;
-    for (int32_t i = 0; i < snapshot->distinct_count; i++) {
-        const LofNeighborhood *neighborhood =
-            lof_snapshot_neighborhood(snapshot, snapshot->distinct[i], &scorer->other);
-        if (!neighborhood)
-            return false;
-        find_ratios(scorer, neighborhood);
-        for (size_t level = 0; level < levels; level++)
-            deviations[neighborhood->query * levels + level] =
-                lof_loop_deviation(scorer->scratch[level]);
-    }
-    double *spreads = lof_loop_spreads(snapshot->env, deviations, snapshot->weights,
-                                       snapshot->points.count, levels);
-    for (size_t level = 0; spreads && level < levels; level++)
-        scorer->scratch[level] =
-            lof_loop_probability(deviations[snapshot->newest * levels + level], spreads[level]);
-    return lof_ok(snapshot->env);
+    return visit(newest, scorer, *pass, newest->neighborhood);
 }
 
 static double score_newest(LofEnv *env, LofStream *stream, const LofRows *window, uint8_t *status)
 {
-    RowScorer scorer = {.options = &stream->options, .levels = lof_levels(&stream->options)};
-    scorer.densities =
-        LOF_NEW(env, double, (stream->index->points.count * scorer.levels) + LOF_PADDING);
-    scorer.scratch = LOF_NEW(env, double, scorer.levels + LOF_PADDING);
-    if (!lof_snapshot_begin(env, &scorer.snapshot, stream->index, window, status) ||
-        scorer.snapshot.newest < 0 ||
+    Newest newest = {0};
+    LofSnapshot *snapshot = &newest.snapshot;
+    if (!lof_snapshot_begin(env, snapshot, stream->index, window, status) || snapshot->newest < 0 ||
         lof_count_rows(status, window->count, &stream->options).too_few)
         return NAN;
-    bool is_loop = stream->options.method == LOF_METHOD_LOOP;
-    if (!(is_loop ? score_loop(&scorer) : score_by_neighbors(&scorer)))
-        return NAN;
-    stream->misses += scorer.snapshot.misses;
-    return lof_largest_magnitude(scorer.scratch, (int32_t) scorer.levels);
+    newest.neighborhood = lof_snapshot_neighborhood(snapshot, snapshot->newest, &newest.own);
+    LofScorer scorer = {env, &stream->options, snapshot->points.count,
+                        .weights = snapshot->weights};
+    LofScores scores;
+    do { /* a second time if a k-distance found on the way needs a smaller unit */
+        if (!lof_scorer_begin(&scorer, &scores, snapshot->k_distances, snapshot->unit) ||
+            !lof_scorer_run(&scorer, run_pass, &newest))
+            return NAN;
+    } while (scores.fitted.unit != snapshot->unit);
+    stream->misses += snapshot->misses;
+    return scores.scores[snapshot->newest];
 }
 
 /* Returns the rows' status, which is the first block of the work on one row. */

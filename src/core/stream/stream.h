@@ -5,7 +5,8 @@
 #ifndef LOF_STREAM_H
 #define LOF_STREAM_H
 
-#include "core/analysis/analysis.h"
+#include "core/base/env.h"
+#include "core/base/options.h"
 
 typedef struct LofStream {
     LofOptions options;

@@ -6,7 +6,7 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
-#include "core/score/methods.h"
+#include "core/space/metrics.h"
 
 #define DEFAULT_K 20
 #define DEFAULT_THRESHOLD 1.5
@@ -14,20 +14,22 @@
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* See option_values(). */
+static const char *metric_names[LOF_METRIC_COUNT + 1];
+static const char *method_names[LOF_METHOD_COUNT + 1];
+
 static const struct {
     const char *name;
     Oid type;
     const char *const *values;
 } catalog[OPTION_COUNT] = {
     [OPTION_K] = {"k", INT4OID, NULL},
-    [OPTION_METRIC] = {"metric", TEXTOID,
-                       VALUES("euclidean", "manhattan", "chebyshev", "minkowski", "cosine",
-                              "mahalanobis", "haversine")},
+    [OPTION_METRIC] = {"metric", TEXTOID, metric_names},
     [OPTION_P] = {"p", FLOAT8OID, NULL},
     [OPTION_SCALE] = {"scale", TEXTOID, VALUES("none", "standard", "minmax", "robust")},
     [OPTION_MISSING] = {"missing", TEXTOID, VALUES("skip", "median", "error")},
     [OPTION_DUPLICATES] = {"duplicates", TEXTOID, VALUES("spread", "distinct", "infinite", "auto")},
-    [OPTION_METHOD] = {"method", TEXTOID, VALUES("lof", "simplified", "loop", "knn", "knn_weight")},
+    [OPTION_METHOD] = {"method", TEXTOID, method_names},
     [OPTION_K_MAX] = {"k_max", INT4OID, NULL},
     [OPTION_THRESHOLD] = {"threshold", FLOAT8OID, NULL},
     [OPTION_CONTAMINATION] = {"contamination", FLOAT8OID, NULL},
@@ -45,6 +47,10 @@ Oid option_type(Option option)
 
 const char *const *option_values(Option option)
 {
+    for (int i = 0; i < LOF_METRIC_COUNT && !metric_names[i]; i++)
+        metric_names[i] = lof_metrics[i].name;
+    for (int i = 0; i < LOF_METHOD_COUNT && !method_names[i]; i++)
+        method_names[i] = lof_method(i)->name;
     return catalog[option].values;
 }
 
@@ -103,7 +109,7 @@ static int choice(const Given *given, Option option, int fallback)
 {
     if (!has(given, option))
         return fallback;
-    return choose(name_of(given, option), given->of[option].value, catalog[option].values);
+    return choose(name_of(given, option), given->of[option].value, option_values(option));
 }
 
 static int32 neighbor_count(const Given *given, Option option, int32 least, int32 fallback)
@@ -133,7 +139,7 @@ static double exponent(const Given *given, LofMetric metric)
 
 static LofScale scaling(const Given *given, LofMetric metric, bool features_are_row)
 {
-    bool scaled = features_are_row && metric != LOF_COSINE && metric != LOF_HAVERSINE;
+    bool scaled = features_are_row && lof_metrics[metric].form == LOF_FORM_NORM;
     LofScale scale = choice(given, OPTION_SCALE, scaled ? LOF_SCALE_ROBUST : LOF_SCALE_NONE);
 
     if (metric == LOF_HAVERSINE && scale != LOF_SCALE_NONE)
@@ -156,7 +162,7 @@ static void resolve_cut(const Given *given, LofOptions *options)
         options->contamination = DatumGetFloat8(given->of[OPTION_CONTAMINATION].value);
         if (!(options->contamination > 0 && options->contamination <= 0.5))
             option_refuse("contamination", options->contamination, "above 0 and at most 0.5");
-    } else if (lof_method_baseline(options->method) == 0) {
+    } else if (lof_method(options->method)->baseline == 0) {
         options->contamination = DEFAULT_CONTAMINATION;
     }
 }

@@ -28,26 +28,6 @@
     "<table class=\"" class "\" width=\"100%\" cellspacing=\"0\" cellpadding=\"6\">\n"
 #define NUMBER_CELL "<td align=\"right\">%s</td>"
 
-static const struct {
-    const char *name;
-    const char *meaning;
-} methods[] = {
-    [LOF_METHOD_LOF] = {"Local outlier factor",
-                        "A score near 1 is ordinary; at 2, a row is twice as isolated as its "
-                        "neighbours, the rows most like it."},
-    [LOF_METHOD_SIMPLIFIED] = {"Simplified local outlier factor",
-                               "A score near 1 is ordinary; at 2, a row is twice as isolated as "
-                               "its neighbours, the rows most like it."},
-    [LOF_METHOD_LOOP] = {"Local outlier probability",
-                         "Scores run from 0, for a row no more isolated than the rows most like it "
-                         "(its neighbours), up to 1."},
-    [LOF_METHOD_KNN] = {"Distance to the k-th neighbour",
-                        "The higher the score, the farther a row is from the rows most like it, "
-                        "its neighbours."},
-    [LOF_METHOD_KNN_WEIGHT] = {"Summed distance to the neighbours",
-                               "The higher the score, the farther a row is from the rows most like "
-                               "it, its neighbours."}};
-
 static char *name(const char *text)
 {
     return markup_text(text, MAX_NAME);
@@ -135,7 +115,7 @@ static void append_verdict(StringInfo out, const Report *report)
                          100.0 * (double) tally->flagged / (double) tally->scored);
     appendStringInfoString(out, "</p>\n");
     if (tally->scored > 0)
-        appendStringInfo(out, "<p>%s</p>\n", methods[report->options.method].meaning);
+        appendStringInfo(out, "<p>%s</p>\n", lof_method(report->options.method)->meaning);
 }
 
 static void append_count(StringInfo out, int64 count, const char *label, bool is_flagged)
@@ -276,7 +256,7 @@ static char *describe_columns(const List *columns)
 
 static char *describe_method(const LofOptions *options)
 {
-    const char *method = methods[options->method].name;
+    const char *method = lof_method(options->method)->title;
 
     if (options->k_max > options->k)
         return psprintf("%s, the highest for k = %d to %d neighbours", method, options->k,

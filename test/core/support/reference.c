@@ -275,6 +275,8 @@ static Real exact_score(const Reference *reference, int row, int k)
         return ref_fit(reference, row, k)->k_distance;
     case LOF_METHOD_KNN_WEIGHT:
         return knn_weight(reference, row, k);
+    case LOF_METHOD_COUNT:
+        break;
     }
     abort();
 }

@@ -421,6 +421,8 @@ Real ref_distance(const RefSpace *space, const double *a, const double *b)
         return sqrtl(sum_of_squares(a, b, NULL, space->dims));
     case LOF_HAVERSINE:
         return great_circle(a, b);
+    case LOF_METRIC_COUNT:
+        break;
     }
     abort();
 }

@@ -42,7 +42,7 @@ static LofRows make_probes(LofEnv *env, const LofModel *model)
         for (int j = 0; j < model->dims; j++)
             probe[j] = row < LENGTH(probe_values)
                            ? probe_values[(row + j * (row % 2)) % LENGTH(probe_values)]
-                           : model->analysis->rows.values[j];
+                           : model->analysis->data.rows.values[j];
         if (model->options.metric == LOF_HAVERSINE && fabs(probe[0]) > 90)
             probe[0] = 90;
     }
@@ -61,7 +61,7 @@ static void check_probe(LofEnv *env, const LofAnalysis *analysis, int row,
     CHECK(detail.probability >= 0 && detail.probability <= 1, "row %d has probability %g", row,
           detail.probability);
     CHECK(lof_explain(env, analysis, row, findings), "could not explain row %d", row);
-    for (int j = 0; j < analysis->rows.dims; j++)
+    for (int j = 0; j < analysis->data.rows.dims; j++)
         CHECK(findings[j].share >= 0 && findings[j].share <= 1, "row %d has a share of %g", row,
               findings[j].share);
 }
