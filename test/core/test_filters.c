@@ -134,7 +134,6 @@ static void full_scale_stretches(Random *random, Table *table, int k)
 typedef struct Grid {
     double anchor;
     double offset;
-    int apart; /* the fewest steps between the query and the others */
 } Grid;
 
 static void place_on_diagonal(double *x, int dims, Grid grid, const double *signs, double along)
@@ -154,7 +153,7 @@ static void set_trap(Random *random, Table *table, int first, int size, Grid gri
 {
     double *signs = NEW(double, table->dims);
     double *nearest = table_row(table, first + 1);
-    int steps = grid.apart + random_int(random, 0, 3);
+    int steps = random_int(random, 0, 3);
 
     for (int j = 0; j < table->dims; j++)
         signs[j] = random_sign(random);
@@ -185,14 +184,6 @@ static void aligned_integer_rounding(Random *random, Table *table, int k)
     static const double anchors[] = {127, 127, 110, 110, 32766};
 
     set_traps(random, table, k, (Grid){.anchor = RANDOM_PICK(random, anchors)});
-}
-
-/* On the grid of fine codes, and placed so that the 8-bit codes rank the decoys first as well. */
-static void aligned_fine_rounding(Random *random, Table *table, int k)
-{
-    double anchor = 256 * (random_chance(random, 0.5) ? 127 : 110);
-
-    set_traps(random, table, k, (Grid){anchor, .offset = 100, .apart = 256 * 8 + 40});
 }
 
 static void aligned_float_rounding(Random *random, Table *table, int k)
@@ -226,7 +217,7 @@ static void near_ties_around_the_centre(Random *random, Table *table, const LofO
     }
 }
 
-/* Some rows lie where float32, or its squares, or the integer codes run out of range. */
+/* Some rows lie where float32, or its squares, or quantized points run out of range. */
 static void edges_of_range(Random *random, Table *table, int k)
 {
     static const int exponents[] = {-149, -126, -75, -70, -63, -40, 36, 39, 63, 127};
@@ -308,7 +299,6 @@ FILTER_PROPERTY(clusters_of_many_scales, 2, 300)
 FILTER_PROPERTY(one_huge_column, 2, 150)
 FILTER_PROPERTY(full_scale_stretches, 4, 150)
 FILTER_PROPERTY(aligned_integer_rounding, 20, 200)
-FILTER_PROPERTY(aligned_fine_rounding, 192, 260)
 FILTER_PROPERTY(aligned_float_rounding, 2, 12)
 FILTER_PROPERTY(edges_of_range, 4, 24)
 
@@ -366,7 +356,7 @@ static void filters_on_the_edge_of_the_bulk(Random *random)
     verify_everywhere(&input);
 }
 
-/* With k near the row count, neighbours lie on both sides of the end of the codes' range. */
+/* With k near the row count, neighbours lie on both sides of the end of the quantized range. */
 static void filters_on_neighbours_out_of_range(Random *random)
 {
     Input input = {.table = new_table(120, 4),
@@ -402,7 +392,6 @@ int main(void)
     PROPERTY(filters_on_one_huge_column, 12);
     PROPERTY(filters_on_full_scale_stretches, 24);
     PROPERTY(filters_on_aligned_integer_rounding, 24);
-    PROPERTY(filters_on_aligned_fine_rounding, 8);
     PROPERTY(filters_on_aligned_float_rounding, 24);
     PROPERTY(filters_on_edges_of_range, 60);
     PROPERTY(filters_on_near_ties_around_the_centre, 48);

@@ -1,5 +1,5 @@
 /*
- * The inner loops. They are written once, under kernel/, and compiled for each instruction set by
+ * The inner loops. They are written once, in simd/, and compiled for each instruction set by
  * a kernel_*.c file. Filters may round differently from one set to another; nothing else does.
  */
 #ifndef LOF_KERNEL_H
@@ -24,7 +24,7 @@ struct LofScaling;
 typedef struct LofKernel {
     int lanes; /* floats in a vector */
     bool has_8_bit_product;
-    int byte_run; /* see quantized.h; 0 if a code is one run */
+    int byte_run; /* see quantized.h; 0 if a vector is one run */
 
     /* Scales a row and brings it to unit length, unless it is zero. `unit` may be `values`. */
     bool (*direction)(const struct LofScaling *scaling, const double *values, int32_t dims,
@@ -48,17 +48,12 @@ typedef struct LofKernel {
     void (*walk)(struct LofQueryBatch *batch);
 
     /*
-     * Codes a point, or fills an unused place if `coordinates` is NULL. The last two are scratch
-     * space for lof_code_room() numbers; `values` starts as zeros.
+     * Quantizes a point, or fills an unused slot if `coordinates` is NULL. The last two are scratch
+     * space for lof_padded_dims() numbers; `values` starts as zeros.
      */
-    void (*encode)(struct LofQuantized *codes, int32_t point,
-                   const struct LofNormalization *normalization, const double *coordinates,
-                   float *values, int32_t *integers);
-
-    /* Keeps the ids that fine codes leave within `reach` of the query, and counts them. */
-    int32_t (*keep_finely_within)(const struct LofQuantized *queries, int32_t query,
-                                  const struct LofQuantized *points, int32_t *ids, int32_t count,
-                                  float reach);
+    void (*quantize)(struct LofQuantized *quantized, int32_t point,
+                     const struct LofNormalization *normalization, const double *coordinates,
+                     float *values, int32_t *integers);
 
     /* Lists the pairs that may be neighbours. Each point has a radius; -Infinity wants nothing. */
     void (*mark_pairs)(struct LofPanelPair *pair, const float *row_radii,

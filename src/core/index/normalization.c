@@ -6,8 +6,7 @@
 #define MAX_SAMPLES 63
 #define LOST_SQUARES 0x1p-60 /* more than all the squares lost below float32's range add up to */
 
-/* Distances that saturate at DBL_MAX all tie; this keeps them out of every normalization's range.
- */
+/* Distances that saturate at DBL_MAX all tie; this keeps them out of every filter's range. */
 #define LEAST_SCALE 0x1p-890
 
 static const double *sampled_point(const LofPoints *points, int32_t i, int32_t samples)

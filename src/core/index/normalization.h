@@ -5,8 +5,7 @@
  * and N the one that a kernel computes. With u = 2^-24:
  *
  *  - Rounding q' and x' to float32 moves the norm by at most u(|q'| + |x'|) <= u(2|q'| + D), where
- *    |q'| is the 1-norm, which no other norm exceeds. Underflow adds at most the normalization's
- * slack.
+ *    |q'| is the 1-norm, which no other norm exceeds. Underflow adds at most the `slack`.
  *  - The kernel's own arithmetic adds at most (dims + 4)uD, or 3e-5 D more where it takes powers.
  *
  * So |N - D| <= E + rD, where E is lof_normalization_error() and r is a third of the filter's
@@ -44,15 +43,15 @@ LofFilter lof_filter_for(const LofGeometry *geometry);
 
 /* Halves cannot overflow. A result beyond float32 becomes infinite, and so does its key. */
 static inline void lof_normalize(const LofNormalization *normalization, const double *point,
-                                 float *restrict converted, size_t stride)
+                                 float *restrict normalized, size_t stride)
 {
     const double *centre = normalization->centre;
     const double *factors = normalization->factors;
     for (int32_t j = 0, dims = normalization->dims; j < dims; j++)
-        converted[j * stride] = (float) ((point[j] / 2 - centre[j] / 2) * factors[j] * 2);
+        normalized[j * stride] = (float) ((point[j] / 2 - centre[j] / 2) * factors[j] * 2);
 }
 
-/* E for a converted query. It is not finite if the query is outside the normalization's range. */
+/* E for a normalized query. It is not finite if the query is beyond float32's range. */
 static inline float lof_normalization_error(const LofNormalization *normalization,
                                             const float *query)
 {

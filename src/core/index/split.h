@@ -18,8 +18,7 @@ typedef struct LofSplitter {
 void lof_splitter_prepare(LofSplitter *splitter, int32_t count);
 void lof_splitter_free(LofSplitter *splitter);
 
-/* Moves the left child's rows to the front of a node that is larger than a leaf, and counts them.
- */
+/* Moves the left child's rows to the front of a node larger than a leaf, and counts them. */
 int32_t lof_split(const LofSplitter *splitter, const LofNode *node, int depth, int worker);
 
 #endif

@@ -59,8 +59,7 @@ static void gather_points(size_t width, double *to, const double *from, const in
         gather(width, to, from, rows, count);
 }
 
-/* Builds on a copy of the node's points, which stays in the cache, and leaves them in their order.
- */
+/* Builds on a copy of the node's points, which stays in the cache, and leaves them in order. */
 static void build_gathered(const Builder *builder, LofNode *node, int depth, int worker,
                            int64_t *spent)
 {

@@ -39,7 +39,7 @@ static Candidates candidates_of(const DenseJob *job, Refiner *refiner, int32_t q
     if (job->plan->is_ranked) {
         found.entries = refiner->entries;
         found.count = lof_ranking_read(&job->rankings, query, refiner->entries, &found.horizon);
-        if (found.count < job->needed || !lof_code_may_query(job->queries, query))
+        if (found.count < job->needed || !lof_quantized_may_query(job->queries, query))
             return (Candidates){0};
         found.likely = found.entries[job->needed - 1].least;
     } else if (lof_shortlist_is_whole(&job->shortlists, query)) {
@@ -65,7 +65,7 @@ static void add_between(Candidates candidates, float low, float high, LofList *l
     list->count = count;
 }
 
-/* The distance in the normalization beyond which no point ties with one at `distance`. */
+/* The normalized distance beyond which no point ties with one at `distance`. */
 static float normalized_reach(const LofIndex *index, double distance)
 {
     if (index->tree->geometry->form == LOF_FORM_HALF_SQUARE)
@@ -99,10 +99,6 @@ static bool refine(const DenseJob *job, Refiner *refiner, int32_t query)
 
     int32_t first = list->count;
     add_between(candidates, candidates.likely, reach, list);
-    if (job->queries->fine)
-        list->count = first + job->env->kernel->keep_finely_within(
-                                  job->queries, query, &job->plan->codes, list->ids + first,
-                                  list->count - first, reach);
     lof_search_measure(job->search, job->env, query, list, first);
     return (reach < candidates.horizon || reach_of_list(job, list) < candidates.horizon) &&
            lof_ok(job->env);
@@ -146,10 +142,10 @@ static bool filter_all(DenseJob *job)
 {
     const LofDensePlan *plan = job->plan;
     if (plan->is_ranked)
-        return lof_rankings_build(job->env, &job->rankings, job->queries, &plan->codes,
+        return lof_rankings_build(job->env, &job->rankings, job->queries, &plan->points,
                                   plan->capacity);
-    return lof_shortlists_build(job->env, &job->shortlists, job->queries, &plan->codes, job->needed,
-                                plan->capacity);
+    return lof_shortlists_build(job->env, &job->shortlists, job->queries, &plan->points,
+                                job->needed, plan->capacity);
 }
 
 int32_t lof_dense_search(const LofSearch *search, LofEnv *env, const LofDensePlan *plan,
@@ -159,12 +155,12 @@ int32_t lof_dense_search(const LofSearch *search, LofEnv *env, const LofDensePla
     bool is_symmetric = search->source.queries_are_points;
     LofQuantized new_rows = {0};
     if (!is_symmetric && !lof_quantize(env, &new_rows, &search->index->normalization, queries,
-                                       queries->count, plan->codes.bits))
+                                       queries->count, plan->points.bits))
         return 0;
     DenseJob job = {search,
                     env,
                     plan,
-                    .queries = is_symmetric ? &plan->codes : &new_rows,
+                    .queries = is_symmetric ? &plan->points : &new_rows,
                     .needed = LOF_MAX(search->needed - is_symmetric, 1),
                     .sink = sink};
     job.given_up = given_up;

@@ -9,7 +9,6 @@
 #define RANKED_PAIR_COST 0.11
 #define WORD_COST 0.0095
 #define SHORTLIST_COST 60.0 /* for each entry at the end, of the many that came and went */
-#define FINE_SAVING 0.7     /* of measuring a point that is no neighbour */
 
 #define DEEPEST 512
 #define MOST 0.97 /* of the queries: the share that lists and rankings are made to fit */
@@ -21,9 +20,7 @@ static double pair_count(const LofSearch *search)
 
 static double common_cost(const LofSearch *search, int bits, double measured)
 {
-    int32_t words = lof_code_word_count(search->index->normalization.dims, bits);
-    if (lof_has_fine_codes(search->index->normalization.dims, bits))
-        measured -= (measured - search->needed) * FINE_SAVING;
+    int32_t words = lof_word_count(search->index->normalization.dims, bits);
     return pair_count(search) * WORD_COST * words + lof_search_finishing_cost(search, measured);
 }
 
@@ -60,7 +57,7 @@ double lof_dense_hoped_cost(const LofSearch *search, const LofEnv *env, int bits
 
 double lof_fallback_scan_cost(const LofSearch *search, int bits)
 {
-    int32_t words = lof_code_word_count(search->index->normalization.dims, bits);
+    int32_t words = lof_word_count(search->index->normalization.dims, bits);
     return search->index->tree->points.count * (PAIR_COST + WORD_COST * words) +
            2 * SHORTLIST_COST * search->needed +
            lof_search_finishing_cost(search, 2.0 * search->needed);
@@ -121,7 +118,7 @@ static void judge_sample(const LofSearch *search, LofEnv *env, const LofShortlis
                          double hard_cost, LofDensePlan *plan)
 {
     Tally tally = tally_sample(sample);
-    int bits = plan->codes.bits;
+    int bits = plan->points.bits;
     plan->capacity = capacity_for(search, lof_quantile(env, tally.listed, tally.size, MOST));
     plan->cost = common_cost(search, bits, mean_up_to(tally.measured, tally.size, INFINITY)) +
                  shortlist_cost(search, mean_up_to(tally.listed, tally.size, INFINITY));
@@ -150,10 +147,10 @@ LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, dou
     int32_t sample_size = LOF_CLAMP(queries.count / 128, LOF_PANEL / 4, LOF_PANEL);
     LofQuantized sample;
     LofShortlists shortlists;
-    if (!lof_quantize(env, &plan.codes, normalization, points, points->count, bits) ||
+    if (!lof_quantize(env, &plan.points, normalization, points, points->count, bits) ||
         !lof_quantize(env, &sample, normalization, &queries, LOF_MIN(queries.count, sample_size),
                       bits) ||
-        !lof_shortlists_build(env, &shortlists, &sample, &plan.codes, search->needed,
+        !lof_shortlists_build(env, &shortlists, &sample, &plan.points, search->needed,
                               capacity_for(search, 6.0 * search->needed + 200)))
         return plan;
     judge_sample(search, env, &shortlists, hard_cost, &plan);
@@ -164,5 +161,5 @@ LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, dou
 
 void lof_dense_plan_free(LofEnv *env, LofDensePlan *plan)
 {
-    lof_quantized_free(env, &plan->codes);
+    lof_quantized_free(env, &plan->points);
 }

@@ -8,7 +8,7 @@
 #define SERVED (-1)
 #define TIES 3e-10 /* of a squared distance */
 
-/* One panel of queries. Until the end, a list's distances are the codes' S. */
+/* One panel of queries. Until the end, a list's distances are the quantized points' S. */
 typedef struct Scanner {
     LofPanelPair pair;
     float bounds[LOF_PANEL]; /* no neighbour has a greater S; -Infinity for a lane not in use */
@@ -22,7 +22,7 @@ typedef struct ScanJob {
     const LofSearch *search;
     LofEnv *env;
     const LofQuantized *points;
-    LofQuantized codes; /* the queries' */
+    LofQuantized quantized; /* the queries */
     int32_t *queries;
     int32_t most_candidates;
     LofSink *sink;
@@ -31,7 +31,7 @@ typedef struct ScanJob {
 
 static double error_of(const ScanJob *job, int32_t a, int32_t b)
 {
-    return LOF_SCAN_ERROR(sqrtf(job->codes.squares[a]), job->codes.errors[a],
+    return LOF_SCAN_ERROR(sqrtf(job->quantized.squares[a]), job->quantized.errors[a],
                           sqrtf(job->points->squares[b]), job->points->errors[b]);
 }
 
@@ -46,7 +46,7 @@ static void tighten(const ScanJob *job, Scanner *scanner, int lane)
     for (int32_t i = 0; i < list->count; i++)
         most[i] = list->distances[i] + error_of(job, a, list->ids[i]);
     double bound = lof_select(job->env, most, list->count, job->search->needed - 1);
-    double length = sqrtf(job->codes.squares[a]) + job->codes.errors[a];
+    double length = sqrtf(job->quantized.squares[a]) + job->quantized.errors[a];
     bound += TIES * (fabs(bound) + length * length);
 
     int32_t kept = 0;
@@ -87,9 +87,9 @@ static void deliver(const ScanJob *job, int worker, int lane)
     if (list->count < job->search->needed)
         return;
     tighten(job, scanner, lane);
-    /* Beyond this, a point with no code could be a neighbour. */
+    /* Beyond this, a point that is out of range could be a neighbour. */
     if (!(scanner->live >> lane & 1) ||
-        scanner->bounds[lane] > LOF_CODE_RANGE * LOF_CODE_RANGE / 16)
+        scanner->bounds[lane] > LOF_QUANTIZED_RANGE * LOF_QUANTIZED_RANGE / 16)
         return;
     int32_t *query = &job->queries[scanner->pair.first_row + lane];
     if (job->search->source.queries_are_points)
@@ -104,12 +104,12 @@ static void scan_panel(const ScanJob *job, int worker, int32_t first_row)
 {
     Scanner *scanner = &job->scanners[worker];
     LofPanelPair *pair = &scanner->pair;
-    pair->rows = &job->codes;
+    pair->rows = &job->quantized;
     pair->columns = job->points;
     pair->first_row = first_row;
     scanner->live = 0;
     for (int lane = 0; lane < LOF_PANEL; lane++) {
-        bool is_live = lof_code_may_query(&job->codes, first_row + lane);
+        bool is_live = lof_quantized_may_query(&job->quantized, first_row + lane);
         scanner->bounds[lane] = is_live ? INFINITY : -INFINITY;
         scanner->limits[lane] = 2 * job->search->needed;
         scanner->lists[lane].count = 0;
@@ -132,7 +132,7 @@ static void scan_panels(void *argument, int worker, int64_t begin, int64_t end)
         scan_panel(argument, worker, (int32_t) panel * LOF_PANEL);
 }
 
-static bool code_queries(ScanJob *job, int32_t count)
+static bool quantize_queries(ScanJob *job, int32_t count)
 {
     LofPoints listed = job->search->queries->points;
     int32_t *slots = LOF_NEW(job->env, int32_t, count);
@@ -140,7 +140,7 @@ static bool code_queries(ScanJob *job, int32_t count)
         slots[i] = listed.slots ? listed.slots[job->queries[i]] : job->queries[i];
     listed.slots = slots;
     listed.count = count;
-    lof_quantize(job->env, &job->codes, &job->search->index->normalization, &listed, count,
+    lof_quantize(job->env, &job->quantized, &job->search->index->normalization, &listed, count,
                  job->points->bits);
     lof_free(job->env, slots);
     return lof_ok(job->env);
@@ -149,8 +149,7 @@ static bool code_queries(ScanJob *job, int32_t count)
 int32_t lof_fallback_scan(const LofSearch *search, LofEnv *env, const LofQuantized *points,
                           int32_t *queries, int32_t count, LofSink *sink)
 {
-    /* With more, measuring them would take far longer than the scan, and the tree may do better.
-     */
+    /* With more, measuring them takes far longer than the scan, and the tree may do better. */
     int64_t most = 4 * (int64_t) search->needed + LOF_MIN(points->count / 8, 4096);
     ScanJob job = {search,
                    env,
@@ -160,7 +159,7 @@ int32_t lof_fallback_scan(const LofSearch *search, LofEnv *env, const LofQuantiz
                    .sink = sink,
                    .scanners = LOF_NEW_ZEROED(env, Scanner, env->host.threads)};
     double panel_cost = LOF_PANEL * lof_fallback_scan_cost(search, points->bits);
-    if (!code_queries(&job, count) ||
+    if (!quantize_queries(&job, count) ||
         !lof_parallel(env, lof_divide_up(count, LOF_PANEL), panel_cost, scan_panels, &job))
         return 0;
     for (int worker = 0; worker < env->host.threads; worker++) {
@@ -169,7 +168,7 @@ int32_t lof_fallback_scan(const LofSearch *search, LofEnv *env, const LofQuantiz
         lof_list_free(env, &job.scanners[worker].scratch);
     }
     lof_free(env, job.scanners);
-    lof_quantized_free(env, &job.codes);
+    lof_quantized_free(env, &job.quantized);
 
     int32_t left = 0;
     for (int32_t i = 0; i < count; i++) {

@@ -6,8 +6,7 @@
 /* One more leaf can arrive before a limit is seen. */
 #define OVERRUN (LOF_LEAF + LOF_PADDING)
 
-/* A normalization serves a query while its error is below this share of the neighbours' distance.
- */
+/* The filter serves a query while its error is below this share of the neighbours' distance. */
 #define TOLERATED_ERROR (1.0F / 64)
 
 /* Beyond these, ranking is slower than collecting, or too long between checkpoints. */

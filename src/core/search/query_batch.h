@@ -18,7 +18,7 @@ typedef struct LofLane {
 #define LOF_RANK_TAGS 2048              /* the most points that a vector of lanes can rank */
 #define LOF_LANE_VECTORS (LOF_LEAF / 4) /* for the narrowest vectors */
 
-/* The state of kernel/rank.h. Its arrays have a part for each vector of lanes. */
+/* The state of simd/rank.h. Its arrays have a part for each vector of lanes. */
 typedef struct LofRanks {
     int32_t depth;     /* keys kept for each lane; 0 if the batch does not rank */
     int32_t max_depth; /* ties may call for more */
@@ -51,7 +51,7 @@ typedef struct LofQueryBatch {
     bool is_ranking;
     LofRanks ranks;
     _Alignas(64) float bounds[LOF_LEAF];
-    float errors[LOF_LEAF]; /* of the normalization, for each lane's query */
+    float errors[LOF_LEAF]; /* from normalizing each lane's query */
     LofLane lanes[LOF_LEAF];
 } LofQueryBatch;
 
@@ -67,8 +67,7 @@ void lof_batch_free(LofQueryBatch *batch);
 uint64_t lof_batch_search(LofQueryBatch *batch, const LofNormalization *normalization,
                           const double *const *queries, uint64_t lanes);
 
-/* For the kernel: grows a lane to its limit, or drops it if the normalization is what keeps it
- * full. */
+/* For the kernel: grows a lane to its limit, or drops it if rounding is what keeps it full. */
 void lof_batch_make_room(LofQueryBatch *batch, int number);
 
 static inline const float *lof_batch_block(const LofQueryBatch *batch, const LofNode *leaf)

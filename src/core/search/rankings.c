@@ -48,11 +48,11 @@ int32_t lof_ranking_read(const LofRankings *rankings, int32_t query, LofShortlis
         int32_t bits = keys[at] & ~id_mask;
         float least;
         memcpy(&least, &bits, sizeof least);
-        /* A point with no code, or no point at all, is out of range. */
-        if (!(least < LOF_CODE_RANGE / 4))
+        /* A point that is out of range, or no point at all, has a key beyond this. */
+        if (!(least < LOF_QUANTIZED_RANGE / 4))
             break;
         entries[count] = (LofShortlisted){least, keys[at] & id_mask};
     }
-    *horizon = count < rankings->depth ? LOF_CODE_RANGE / 4 : entries[count - 1].least;
+    *horizon = count < rankings->depth ? LOF_QUANTIZED_RANGE / 4 : entries[count - 1].least;
     return count;
 }

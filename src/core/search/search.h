@@ -9,7 +9,7 @@ typedef struct LofSearch {
     LofSource source;
     const LofIndex *index;
     const LofTree *queries; /* the index's own tree, unless they are new rows */
-    int32_t needed;         /* nearest points to find, counting one at the query's own place */
+    int32_t needed;         /* nearest points to find, counting one at distance 0 */
 } LofSearch;
 
 /* `varying` is the number of input columns that are not constant. */

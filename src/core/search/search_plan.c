@@ -13,8 +13,14 @@
 /* Another probe is not tried for less. */
 #define WORTHWHILE_GAIN 1.15
 
-/* Scanning for so many takes about as long as coding the points, or trying the tree. */
+/* Scanning for so many takes about as long as quantizing the points, or trying the tree. */
 #define FEW_QUERIES 200
+
+/* The queries that one way of searching has left for the next. */
+typedef struct Remaining {
+    int32_t *queries;
+    int32_t count;
+} Remaining;
 
 static bool is_worth_probing(const LofSearch *search)
 {
@@ -30,9 +36,14 @@ static bool may_be_dense(const LofSearch *search, LofPath path)
            geometry->form != LOF_FORM_ARC && (path != LOF_PATH_AUTO || is_worth_probing(search));
 }
 
+static bool is_dense(const LofDensePlan *plan)
+{
+    return plan->points.words != NULL;
+}
+
 /*
  * Tries each way on a sample of the bulk, most hopeful first, and skips those that can no longer
- * win. The plan has no codes if the tree is best.
+ * win. The plan has no points if the tree is best.
  */
 static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
 {
@@ -65,46 +76,68 @@ static LofDensePlan choose_plan(const LofSearch *search, LofEnv *env)
     }
     /* The tree's trial was short. It gets a longer one if it came close, or the hope failed. */
     bool is_in_doubt =
-        tries_tree && best.codes.words && (tree_cost < 2 * best.cost || best.cost > 1.3 * enough);
+        tries_tree && is_dense(&best) && (tree_cost < 2 * best.cost || best.cost > 1.3 * enough);
     if (is_in_doubt && lof_tree_probe(search, env, NULL, bulk, 2 * best.cost) < best.cost)
         lof_dense_plan_free(env, &best);
     return best;
 }
 
-static bool is_worth_scanning(const LofSearch *search, LofEnv *env, const LofQuantized *codes,
-                              const int32_t *queries, int32_t count)
+/* The queries from `first` on, which come after the bulk or are all of them. */
+static void leave_from(const LofSearch *search, int32_t first, Remaining *remaining)
 {
-    if (env->host.path != LOF_PATH_AUTO || (codes->words && count <= FEW_QUERIES))
-        return true;
-    double cost = lof_fallback_scan_cost(search, codes->words ? codes->bits : 16);
-    if (!codes->words)
-        cost *= 1 + (double) FEW_QUERIES / count;
-    return lof_tree_probe(search, env, queries, count, cost) > cost;
+    for (int32_t query = first; query < search->source.query_count; query++)
+        remaining->queries[remaining->count++] = query;
 }
 
-/* The plan's way takes the queries that suit it. The others are scanned, or left to the tree. */
-static bool search_by_plan(const LofSearch *search, LofEnv *env, LofSink *sink)
+/* The dense filter leaves the queries that it gives up, and the tree those outside the bulk. */
+static Remaining search_most(const LofSearch *search, LofEnv *env, const LofDensePlan *plan,
+                             LofSink *sink)
+{
+    int32_t for_tree = is_dense(plan) ? 0 : search->queries->bulk.count;
+    Remaining remaining = {LOF_NEW(env, int32_t, search->source.query_count - for_tree), 0};
+    if (!remaining.queries)
+        return remaining;
+    if (env->host.path == LOF_PATH_FALLBACK)
+        leave_from(search, 0, &remaining);
+    else if (is_dense(plan))
+        remaining.count = lof_dense_search(search, env, plan, remaining.queries, sink);
+    else if (lof_tree_search(search, env, NULL, for_tree, sink))
+        leave_from(search, for_tree, &remaining);
+    return remaining;
+}
+
+static bool is_worth_scanning(const LofSearch *search, LofEnv *env, const LofDensePlan *plan,
+                              Remaining remaining)
+{
+    if (env->host.path != LOF_PATH_AUTO || (is_dense(plan) && remaining.count <= FEW_QUERIES))
+        return true;
+    double cost = lof_fallback_scan_cost(search, is_dense(plan) ? plan->points.bits : 16);
+    if (!is_dense(plan))
+        cost *= 1 + (double) FEW_QUERIES / remaining.count;
+    return lof_tree_probe(search, env, remaining.queries, remaining.count, cost) > cost;
+}
+
+static void scan(const LofSearch *search, LofEnv *env, LofDensePlan *plan, Remaining *remaining,
+                 LofSink *sink)
 {
     const LofPoints *points = &search->index->tree->points;
-    int32_t count = search->source.query_count;
+    if (is_dense(plan) ||
+        lof_quantize(env, &plan->points, &search->index->normalization, points, points->count, 16))
+        remaining->count = lof_fallback_scan(search, env, &plan->points, remaining->queries,
+                                             remaining->count, sink);
+}
+
+/* Each step takes the queries that suit it. The last, the tree, can serve any. */
+static bool search_by_plan(const LofSearch *search, LofEnv *env, LofSink *sink)
+{
     LofDensePlan plan = choose_plan(search, env);
-    int32_t first = plan.codes.words ? 0 : search->queries->bulk.count;
-    int32_t *rest = LOF_NEW(env, int32_t, count - first);
-    int32_t left = 0;
-    if (rest && plan.codes.words && env->host.path != LOF_PATH_FALLBACK) {
-        left = lof_dense_search(search, env, &plan, rest, sink);
-    } else if (rest && (first == 0 || lof_tree_search(search, env, NULL, first, sink))) {
-        for (; first + left < count; left++)
-            rest[left] = first + left;
-    }
-    if (left > 0 && is_worth_scanning(search, env, &plan.codes, rest, left) &&
-        (plan.codes.words ||
-         lof_quantize(env, &plan.codes, &search->index->normalization, points, points->count, 16)))
-        left = lof_fallback_scan(search, env, &plan.codes, rest, left, sink);
+    Remaining remaining = search_most(search, env, &plan, sink);
+    if (remaining.count > 0 && is_worth_scanning(search, env, &plan, remaining))
+        scan(search, env, &plan, &remaining, sink);
     lof_dense_plan_free(env, &plan);
-    if (left > 0)
-        lof_tree_search(search, env, rest, left, sink);
-    lof_free(env, rest);
+    if (remaining.count > 0)
+        lof_tree_search(search, env, remaining.queries, remaining.count, sink);
+    lof_free(env, remaining.queries);
     return lof_ok(env);
 }
 

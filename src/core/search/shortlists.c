@@ -114,7 +114,7 @@ bool lof_shortlists_build(LofEnv *env, LofShortlists *shortlists, const LofQuant
         return false;
     for (size_t query = 0; query < padded; query++) {
         shortlists->radii[query] =
-            lof_code_may_query(queries, (int32_t) query) ? INFINITY : -INFINITY;
+            lof_quantized_may_query(queries, (int32_t) query) ? INFINITY : -INFINITY;
         shortlists->lists[query] =
             (LofShortlist){0, (int32_t) LOF_MIN(2 * (int64_t) needed, capacity)};
     }

@@ -5,7 +5,7 @@
 #include "core/search/quantized.h"
 
 typedef struct LofShortlisted {
-    float least; /* the true distance, in the normalization, is no less than this */
+    float least; /* the true normalized distance is no less than this */
     int32_t id;
 } LofShortlisted;
 
@@ -36,7 +36,7 @@ static inline LofShortlisted *lof_shortlist_entries(const LofShortlists *shortli
 
 static inline bool lof_shortlist_is_whole(const LofShortlists *shortlists, int32_t query)
 {
-    return shortlists->radii[query] >= 0 && shortlists->radii[query] <= LOF_CODE_RANGE / 4;
+    return shortlists->radii[query] >= 0 && shortlists->radii[query] <= LOF_QUANTIZED_RANGE / 4;
 }
 
 #endif

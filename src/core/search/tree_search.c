@@ -1,7 +1,7 @@
 /*
- * Most queries are served by the float32 filter in the index's normalization. A tight cluster far
- * from its centre is tried again in a normalization centred there, and what remains is searched in
- * float8.
+ * Most queries are served by the float32 filter, with the points as the index normalized them. A
+ * tight cluster far from the centre is tried again with the points centred there, and what remains
+ * is searched in float8.
  */
 #include "core/search/tree_search.h"
 
@@ -9,7 +9,7 @@
 #include "core/search/float8_search.h"
 #include "core/search/query_batch.h"
 
-#define FEWEST_TO_NORMALIZE 3
+#define FEWEST_TO_RECENTRE 3
 #define MAX_PROBES 32
 
 #define WIDE_DIMS 100 /* from here, the tree must prune far more than half to win */
@@ -107,10 +107,10 @@ static void search_batch(TreeJob *job, int worker, Pending *pending)
 {
     const LofIndex *index = job->search->index;
     search_normalized(job, worker, pending, &index->normalization);
-    while (__builtin_popcountll(pending->lanes) >= FEWEST_TO_NORMALIZE && lof_ok(job->env)) {
+    while (__builtin_popcountll(pending->lanes) >= FEWEST_TO_RECENTRE && lof_ok(job->env)) {
         LofNormalization local = index->normalization;
         local.centre = pending->points[__builtin_ctzll(pending->lanes)];
-        if (search_normalized(job, worker, pending, &local) < FEWEST_TO_NORMALIZE)
+        if (search_normalized(job, worker, pending, &local) < FEWEST_TO_RECENTRE)
             break;
     }
     LofList *list = &job->searchers[worker].list;

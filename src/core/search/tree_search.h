@@ -14,8 +14,7 @@ double lof_tree_full_cost(const LofSearch *search);
 /* Whether boxes rule out so little that a trial, which is slow among wide points, is needless. */
 bool lof_tree_is_hopeless(const LofSearch *search, LofEnv *env);
 
-/* The cost on a sample of the queries, or at least the full cost if that is clearly above `enough`.
- */
+/* The cost on a sample of the queries; at least the full cost if it is clearly above `enough`. */
 double lof_tree_probe(const LofSearch *search, LofEnv *env, const int32_t *queries, int32_t count,
                       double enough);
 

@@ -1,8 +1,8 @@
 /* Every kernel, compiled for the instruction set of the file that includes this. */
-#include "core/simd/encode.h"
 #include "core/simd/level_sums.h"
 #include "core/simd/mark_pairs.h"
 #include "core/simd/norms.h"
+#include "core/simd/quantize.h"
 #include "core/simd/rank_pairs.h"
 #include "core/simd/rows.h"
 #include "core/simd/sort.h"
@@ -19,8 +19,7 @@ const LofKernel KERNEL = {
     .sort = sort_short_list,
     .threshold = threshold_of_keys,
     .walk = walk_tree,
-    .encode = encode_point,
-    .keep_finely_within = keep_finely_within,
+    .quantize = quantize_point,
     .mark_pairs = mark_pairs,
     .scan_pairs = scan_pairs,
     .rank_pairs = rank_pairs,

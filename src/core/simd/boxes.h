@@ -9,8 +9,7 @@ LOF_INLINE Floats join_keys(LofNorm norm, Floats a, Floats b)
     return norm == LOF_NORM_MAX ? max_floats(a, b) : a + b;
 }
 
-/* The keys from one query to two boxes, with the axes across the vector. It reads past all three.
- */
+/* The keys from one query to two boxes, with the axes across the vector. It reads past each. */
 LOF_INLINE void one_lane_keys(LofNorm norm, size_t dims, const float *query, const float *boxes,
                               float keys[2])
 {

@@ -75,7 +75,7 @@ LOF_INLINE bool add_candidates(LofLane *lane, const Floats *keys, float bound, i
     return count >= lane->limit;
 }
 
-/* Not inlined, so that the recursion does not carry its large normalization. */
+/* Not inlined, so that the recursion does not carry its large stack frame. */
 __attribute__((noinline)) static void collect_leaf(LofQueryBatch *batch, const LofNode *node,
                                                    uint64_t lanes)
 {

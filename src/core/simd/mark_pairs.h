@@ -1,5 +1,4 @@
-/* The dense filter for shortlists and scans, applied to each tile of products while it is in
- * registers. */
+/* The dense filter for shortlists and scans, applied to each tile of products in registers. */
 #ifndef LOF_SIMD_MARK_PAIRS_H
 #define LOF_SIMD_MARK_PAIRS_H
 

@@ -26,8 +26,7 @@ LOF_INLINE void merge_halves(Ints keys[2 * LOF_RANK_STEP])
     }
 }
 
-/* The new keys are the second half of `keys`. Each step keeps the lower half and hands on the rest.
- */
+/* The new keys are the second half of `keys`. Each step keeps the lower half and hands on one. */
 LOF_INLINE void insert_keys(Ints *best, int32_t depth, Ints keys[2 * LOF_RANK_STEP])
 {
     Ints *fresh = keys + LOF_RANK_STEP;

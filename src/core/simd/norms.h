@@ -202,8 +202,7 @@ LOF_INLINE bool packed_norms(int32_t dims, const LofGeometry *geometry, const do
            finish_norms(LOF_NORM_2, dims, geometry, query, packed, ids, count, norms);
 }
 
-/* For two or three Euclidean coordinates, the general case's setting out costs more than the sums.
- */
+/* For two or three Euclidean coordinates, the general setting out costs more than the sums. */
 static void exact_norms(const LofGeometry *geometry, const double *query, const LofPoints *points,
                         const int32_t *ids, int32_t count, double *norms)
 {

@@ -1,4 +1,4 @@
-/* Integer dot products of two panels of coded points, a tile at a time. */
+/* Integer dot products of two panels of quantized points, a tile at a time. */
 #ifndef LOF_SIMD_PANELS_H
 #define LOF_SIMD_PANELS_H
 
@@ -30,10 +30,10 @@ LOF_INLINE Ints add_products(int bits, Ints sums, Ints columns, Ints row)
 LOF_INLINE void multiply_words(int bits, const LofPanelPair *pair, int row, int column,
                                size_t first, size_t count, Products sums)
 {
-    const int32_t *row_words = lof_code_words(pair->rows, pair->first_row + row);
-    const int32_t *offsets = lof_code_offsets(pair->rows, pair->first_row + row) +
+    const int32_t *row_words = lof_quantized_words(pair->rows, pair->first_row + row);
+    const int32_t *offsets = lof_quantized_offsets(pair->rows, pair->first_row + row) +
                              (BYTE_RUN ? first / BYTE_RUN * LOF_STRIP : 0);
-    const int32_t *column_words = lof_code_words(pair->columns, pair->first_column + column);
+    const int32_t *column_words = lof_quantized_words(pair->columns, pair->first_column + column);
     /* The vectors of columns lie in one strip, or one in each. */
     size_t apart =
         PRODUCT_COLUMNS <= LOF_STRIP ? FLOATS : (size_t) pair->columns->word_count * LOF_STRIP;

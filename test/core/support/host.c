@@ -173,7 +173,7 @@ void host_close(TestHost *host)
 
 const char *setup_name(Setup setup)
 {
-    static const char *const paths[] = {"auto", "tree", "dense", "dense16", "dense8", "sweep"};
+    static const char *const paths[] = {"auto", "tree", "dense", "dense16", "dense8", "scan"};
     static const char *const isas[] = {"auto", "baseline", "avx2", "avx512"};
     static char name[64];
 

@@ -1,16 +1,15 @@
-/* Rounds one point to its integer code. quantized.h says what its error must cover. */
-#ifndef LOF_SIMD_ENCODE_H
-#define LOF_SIMD_ENCODE_H
+/* Rounds one point to a vector of small integers. quantized.h says what its error must cover. */
+#ifndef LOF_SIMD_QUANTIZE_H
+#define LOF_SIMD_QUANTIZE_H
 
 #include "core/search/quantized.h"
-#include "core/simd/fine_codes.h"
 #include "core/simd/threshold.h"
 
-#define LONGEST_16_BIT_CODE 46000 /* rounding adds at most 128 */
+#define LONGEST_16_BIT_VECTOR 46000 /* rounding adds at most 128 */
 #define ARITHMETIC_ERROR 0x1.8p-11
 
-/* Below this, squares and products could underflow; such a point is coded as 0. */
-#define SHORTEST_CODED 0x1p-40
+/* Below this, squares and products could underflow; such a point becomes 0. */
+#define SHORTEST_KEPT 0x1p-40
 
 /* Summing in float32 errs by at most 2^-24 * LOF_MAX_DIMS / FLOATS; the error allows 0.1%. */
 LOF_INLINE double length_of(const float *values, int32_t count)
@@ -59,14 +58,14 @@ LOF_INLINE float choose_step(int bits, const float *values, int32_t count, doubl
     }
     if (bits == 8)
         return largest / INT8_MAX;
-    return LOF_MAX(largest / (INT16_MAX - 1), (float) length / LONGEST_16_BIT_CODE);
+    return LOF_MAX(largest / (INT16_MAX - 1), (float) length / LONGEST_16_BIT_VECTOR);
 }
 
-LOF_INLINE void store_offsets(const LofQuantized *codes, int32_t point, const int32_t *integers,
+LOF_INLINE void store_offsets(const LofQuantized *quantized, int32_t point, const int32_t *integers,
                               int32_t count)
 {
     int32_t length = BYTE_RUN ? 4 * BYTE_RUN : count;
-    for (size_t run = 0; run < (size_t) codes->run_count; run++, integers += length) {
+    for (size_t run = 0; run < (size_t) quantized->run_count; run++, integers += length) {
         uint32_t sums[4] = {0};
         for (int32_t j = 0; j < length; j += 4) {
             for (int byte = 0; byte < 4; byte++)
@@ -74,13 +73,13 @@ LOF_INLINE void store_offsets(const LofQuantized *codes, int32_t point, const in
         }
         uint32_t low = BYTE_BIAS * (sums[0] + sums[1]);
         uint32_t high = BYTE_BIAS * (sums[2] + sums[3]);
-        lof_code_offsets(codes, point)[run * LOF_STRIP] =
+        lof_quantized_offsets(quantized, point)[run * LOF_STRIP] =
             (int32_t) (BYTE_RUN ? (low & UINT16_MAX) | high << 16 : low + high);
     }
 }
 
 /* Packs integers into words, in place, and puts those among the strip's. */
-LOF_INLINE void store_words(const LofQuantized *codes, int32_t point, int32_t *integers,
+LOF_INLINE void store_words(const LofQuantized *quantized, int32_t point, int32_t *integers,
                             int32_t count)
 {
     typedef int8_t Bytes __attribute__((vector_size(FLOATS)));
@@ -88,56 +87,48 @@ LOF_INLINE void store_words(const LofQuantized *codes, int32_t point, int32_t *i
     for (int32_t j = 0; j < count; j += FLOATS) {
         Shorts shorts = __builtin_convertvector(load_ints(integers + j), Shorts);
         Bytes bytes = __builtin_convertvector(shorts, Bytes);
-        if (codes->bits == 8)
+        if (quantized->bits == 8)
             memcpy(integers + j / 4, &bytes, sizeof bytes);
         else
             memcpy(integers + j / 2, &shorts, sizeof shorts);
     }
-    int32_t *words = lof_code_words(codes, point);
-    for (size_t w = 0, end = codes->word_count; w < end; w++)
+    int32_t *words = lof_quantized_words(quantized, point);
+    for (size_t w = 0, end = quantized->word_count; w < end; w++)
         words[w * LOF_STRIP] = integers[w];
 }
 
-static void encode_point(LofQuantized *codes, int32_t point, const LofNormalization *normalization,
-                         const double *coordinates, float *restrict values,
-                         int32_t *restrict integers)
+static void quantize_point(LofQuantized *quantized, int32_t point,
+                           const LofNormalization *normalization, const double *coordinates,
+                           float *restrict values, int32_t *restrict integers)
 {
-    int32_t count = codes->room;
+    int32_t count = quantized->room;
     if (coordinates)
         lof_normalize(normalization, coordinates, values, 1);
     double true_length = length_of(values, count);
-    bool in_range = coordinates && true_length <= LOF_CODE_RANGE;
+    bool in_range = coordinates && true_length <= LOF_QUANTIZED_RANGE;
     if (!in_range)
         memset(values, 0, count * sizeof *values);
-    bool is_coded = in_range && true_length >= SHORTEST_CODED;
-    float step = is_coded ? choose_step(codes->bits, values, count, true_length) : 0;
-    float inverse = is_coded ? 1 / step : 0;
-
-    if (codes->fine)
-        store_fine_code(codes, point, values, inverse);
+    bool is_kept = in_range && true_length >= SHORTEST_KEPT;
+    float step = is_kept ? choose_step(quantized->bits, values, count, true_length) : 0;
+    float inverse = is_kept ? 1 / step : 0;
 
     int32_t square = 0;
     for (int32_t j = 0; j < count; j++) {
         float rounded = (values[j] * inverse + 0x1.8p23F) - 0x1.8p23F;
-        values[j] -= rounded * step; /* what the code leaves out */
+        values[j] -= rounded * step; /* what rounding leaves out */
         integers[j] = (int32_t) rounded;
         square += integers[j] * integers[j];
     }
-    if (codes->bits == 8)
-        store_offsets(codes, point, integers, count);
-    store_words(codes, point, integers, count);
+    if (quantized->bits == 8)
+        store_offsets(quantized, point, integers, count);
+    store_words(quantized, point, integers, count);
 
     double length = sqrt(square) * step;
     double rounding = (true_length + length) * 0x1p-23 + normalization->slack;
     double error = (length_of(values, count) + rounding) * 1.001 + length * ARITHMETIC_ERROR;
-    codes->steps[point] = step;
-    codes->squares[point] = in_range ? (float) (length * length) : NAN;
-    codes->errors[point] = in_range ? (float) error : 0;
-    if (codes->fine) {
-        double left_out =
-            is_coded ? step * sqrt(normalization->dims) * 0.52 / FINE_STEPS : true_length;
-        codes->fine_errors[point] = (float) ((left_out + 2 * rounding) * 1.001);
-    }
+    quantized->steps[point] = step;
+    quantized->squares[point] = in_range ? (float) (length * length) : NAN;
+    quantized->errors[point] = in_range ? (float) error : 0;
 }
 
 #endif
