@@ -102,8 +102,7 @@ static void split_arc(const Inquiry *inquiry, int32_t point)
     inquiry->parts[1] = sin(HALF_DEGREE * remainder(east, 360)) * sqrt(fabs(cosines));
 }
 
-/* Gaps in opposite directions are turned to agree, or a row between two clusters would have none.
- */
+/* Opposite gaps are turned to agree, or a row between two clusters would have no heading. */
 static void add_to_heading(const Inquiry *inquiry, const double *own, const double *other,
                            double factor)
 {

@@ -55,7 +55,7 @@ static bool is_common(const LofContribution *contribution, const Peers *peers)
 }
 
 LofInteraction lof_find_interaction(const LofAnalysis *analysis, int32_t row,
-                                    const LofContribution *contributions, int32_t lead)
+                                    const LofContribution *contributions, int32_t main_column)
 {
     const LofAnalysis *reference = analysis->reference;
     LofInteraction interaction = {.column = -1};
@@ -63,8 +63,8 @@ LofInteraction lof_find_interaction(const LofAnalysis *analysis, int32_t row,
     /* A direction or a place is not a set of values that could each be common. */
     if (reference->data.space.geometry.form != LOF_FORM_NORM)
         return interaction;
-    Peers peers = find_peers(analysis, row, lead);
-    if (!is_common(&contributions[lead], &peers))
+    Peers peers = find_peers(analysis, row, main_column);
+    if (!is_common(&contributions[main_column], &peers))
         return interaction;
 
     double widest = 0;
@@ -76,7 +76,7 @@ LofInteraction lof_find_interaction(const LofAnalysis *analysis, int32_t row,
         double scaled = gap * reference->data.space.scaling.weights[j];
 
         /* Chance alone often puts a value outside the range of a few rows, but seldom far. */
-        if (j != lead && gap > (range.high / 2 - range.low / 2) / 2 && scaled > widest) {
+        if (j != main_column && gap > (range.high / 2 - range.low / 2) / 2 && scaled > widest) {
             widest = scaled;
             interaction = (LofInteraction){j, range};
         }

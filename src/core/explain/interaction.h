@@ -9,11 +9,11 @@
 
 typedef struct LofInteraction {
     int32_t column; /* -1 if there is none */
-    LofRange peers; /* what rows with much the same value in the lead column have in this one */
+    LofRange peers; /* what rows with much the same value in the main column have in this one */
 } LofInteraction;
 
 /* Looks at a sample of fixed size. `contributions` are the row's own. */
 LofInteraction lof_find_interaction(const LofAnalysis *analysis, int32_t row,
-                                    const LofContribution *contributions, int32_t lead);
+                                    const LofContribution *contributions, int32_t main_column);
 
 #endif

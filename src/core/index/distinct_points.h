@@ -1,5 +1,4 @@
-/* Rows collapsed into distinct points, each weighted by its copies. Near points have near numbers.
- */
+/* Rows collapsed into distinct points, weighted by copies. Near points have near numbers. */
 #ifndef LOF_DISTINCT_POINTS_H
 #define LOF_DISTINCT_POINTS_H
 

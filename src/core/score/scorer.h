@@ -15,12 +15,13 @@
 
 typedef struct LofScorer {
     LofEnv *env;
-    const LofOptions *options;
-    int32_t count;          /* of queries */
-    const int32_t *weights; /* the rows that count at each query; NULL if that is always one */
-
-    /* The rest is set by lof_scorer_begin(). */
     LofScores *scores;
+    const LofOptions *options;
+    int32_t count;             /* of queries */
+    const int32_t *weights;    /* the rows that count at each query; NULL if that is always one */
+    const double *k_distances; /* by query and level */
+
+    /* The rest starts unset. */
     const LofFitted *reference; /* what neighbours have: the scores' own, but for new rows */
     double *working;            /* the method's working values, zeroed */
     double *scratch;
@@ -47,11 +48,8 @@ typedef struct LofPass {
 /* Shows a pass the neighbourhoods that it needs. `pass` points into the method's list. */
 typedef bool (*LofPassRunner)(void *self, LofScorer *scorer, const LofPass *const *pass);
 
-/* `k_distances` is by query and level. For `unit`, see lof_density_unit(). */
-bool lof_scorer_begin(LofScorer *scorer, LofScores *scores, const double *k_distances, double unit);
-
-/* Runs the method's passes, and frees what only they need. */
-bool lof_scorer_run(LofScorer *scorer, LofPassRunner run, void *self);
+/* Runs the method's passes. For `unit`, see lof_density_unit(). */
+bool lof_run_passes(LofScorer *scorer, double unit, LofPassRunner run, void *self);
 
 /* What densities are counted in: below 1 if that keeps the density of a subnormal size finite. */
 static inline double lof_density_unit(const double *k_distances, size_t count, size_t levels)

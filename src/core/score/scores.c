@@ -2,8 +2,9 @@
 
 #define FEW_NEW_ROWS 64
 
-bool lof_scorer_begin(LofScorer *scorer, LofScores *scores, const double *k_distances, double unit)
+static void begin_scoring(LofScorer *scorer, double unit)
 {
+    LofScores *scores = scorer->scores;
     LofEnv *env = scorer->env;
     const LofMethodInfo *method = lof_method(scorer->options->method);
     size_t levels = lof_levels(scorer->options);
@@ -11,16 +12,14 @@ bool lof_scorer_begin(LofScorer *scorer, LofScores *scores, const double *k_dist
     *scores = (LofScores){.scores = LOF_NEW(env, double, scorer->count),
                           .levels = levels > 1 ? LOF_NEW(env, int32_t, scorer->count) : NULL,
                           .neighbors = LOF_NEW(env, int32_t, scorer->count),
-                          .fitted = {.k_distances = k_distances, .unit = unit}};
+                          .fitted = {.k_distances = scorer->k_distances, .unit = unit}};
     if (method->compares != LOF_COMPARES_NOTHING)
         scores->fitted.densities = lof_new_padded(env, values);
-    scorer->scores = scores;
     scorer->reference = &scores->fitted;
     scorer->scratch = LOF_NEW(env, double, (levels + 2 * (size_t) LOF_PADDING) * env->host.threads);
     scorer->working = method->working_values > 0
                           ? LOF_NEW_ZEROED(env, double, (values * method->working_values))
                           : NULL;
-    return lof_ok(env);
 }
 
 static bool end_scoring(const LofScorer *scorer)
@@ -30,12 +29,13 @@ static bool end_scoring(const LofScorer *scorer)
     return lof_ok(scorer->env);
 }
 
-bool lof_scorer_run(LofScorer *scorer, LofPassRunner run, void *self)
+bool lof_run_passes(LofScorer *scorer, double unit, LofPassRunner run, void *self)
 {
+    begin_scoring(scorer, unit);
     const LofPass *const *first = lof_method(scorer->options->method)->passes;
     for (const LofPass *const *pass = first; *pass; pass++) {
         lof_begin_phase(scorer->env, pass == first ? "measuring densities" : "scoring");
-        if ((*pass)->summarise)
+        if ((*pass)->summarise && lof_ok(scorer->env))
             (*pass)->summarise(scorer);
         if (!lof_ok(scorer->env) || !run(self, scorer, pass))
             return false;
@@ -52,10 +52,11 @@ static bool run_on_graph(void *knn, LofScorer *scorer, const LofPass *const *pas
 bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofKnnGraph *knn,
                         const int32_t *weights)
 {
-    LofScorer scorer = {env, &knn->options, knn->source->query_count, .weights = weights};
-    double unit = lof_density_unit(knn->k_distances, scorer.count, lof_levels(&knn->options));
-    return lof_scorer_begin(&scorer, scores, knn->k_distances, unit) &&
-           lof_scorer_run(&scorer, run_on_graph, (void *) knn);
+    int32_t count = knn->source->query_count;
+    LofScorer scorer = {env,   scores,  &knn->options,
+                        count, weights, .k_distances = knn->k_distances};
+    double unit = lof_density_unit(knn->k_distances, count, lof_levels(&knn->options));
+    return lof_run_passes(&scorer, unit, run_on_graph, (void *) knn);
 }
 
 /* A new row depends on no other, so it takes every pass at once. */
@@ -69,8 +70,9 @@ static void score_new_row(void *context, int worker, const LofNeighborhood *neig
 bool lof_score_new_rows(LofEnv *env, LofScores *scores, LofKnnGraph *knn,
                         const LofFitted *reference)
 {
-    LofScorer scorer = {env, &knn->options, .count = knn->source->query_count};
-    lof_scorer_begin(&scorer, scores, knn->k_distances, reference->unit);
+    LofScorer scorer = {env, scores, &knn->options, knn->source->query_count,
+                        .k_distances = knn->k_distances};
+    begin_scoring(&scorer, reference->unit);
     scorer.reference = reference;
     /* Few callers look at a neighbourhood again, and among narrow points it is soon found again. */
     bool stores = knn->source->measures_slowly || knn->source->query_count <= FEW_NEW_ROWS;

@@ -211,8 +211,12 @@ static bool run_pass(void *found, LofScorer *scorer, const LofPass *const *pass)
 
 bool lof_context_graph_scores(LofEnv *env, LofContextGraph *found, LofScores *scores)
 {
-    LofScorer scorer = {env, found->options, found->members.count, .weights = found->weights};
+    LofScorer scorer = {env,
+                        scores,
+                        found->options,
+                        found->members.count,
+                        found->weights,
+                        .k_distances = found->k_distances};
     double unit = lof_density_unit(found->k_distances, scorer.count, lof_levels(found->options));
-    return lof_scorer_begin(&scorer, scores, found->k_distances, unit) &&
-           lof_scorer_run(&scorer, run_pass, found);
+    return lof_run_passes(&scorer, unit, run_pass, found);
 }

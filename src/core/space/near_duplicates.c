@@ -119,7 +119,7 @@ static bool precedes(const LofPoints *points, int32_t a, int32_t b)
     return first[j] < second[j];
 }
 
-/* The lowest point leads its group, whatever the order of the rows. */
+/* The lowest point stands for its group, whatever the order of the rows. */
 static void choose_representatives(LofEnv *env, const Groups *groups, const LofPoints *points,
                                    const int32_t *ids, int32_t count)
 {

@@ -18,8 +18,7 @@ static bool measure(LofSnapshot *snapshot, int32_t point, LofList *entries)
                             entries);
 }
 
-/* The points on a point's list in the index that are not beyond `bound`, nearest first; none on
- * failure. */
+/* The index's list for a point, as far as `bound` and nearest first; empty on failure. */
 static LofList recall(LofSnapshot *snapshot, int32_t point, double bound, LofList entries)
 {
     LofList listed = lof_nearest_list(&snapshot->index->nearest, point);

@@ -49,12 +49,15 @@ static double score_newest(LofEnv *env, LofStream *stream, const LofRows *window
         lof_count_rows(status, window->count, &stream->options).too_few)
         return NAN;
     newest.neighborhood = lof_snapshot_neighborhood(snapshot, snapshot->newest, &newest.own);
-    LofScorer scorer = {env, &stream->options, snapshot->points.count,
-                        .weights = snapshot->weights};
     LofScores scores;
+    LofScorer scorer = {.env = env,
+                        .scores = &scores,
+                        .options = &stream->options,
+                        .count = snapshot->points.count,
+                        .weights = snapshot->weights,
+                        .k_distances = snapshot->k_distances};
     do { /* a second time if a k-distance found on the way needs a smaller unit */
-        if (!lof_scorer_begin(&scorer, &scores, snapshot->k_distances, snapshot->unit) ||
-            !lof_scorer_run(&scorer, run_pass, &newest))
+        if (!lof_run_passes(&scorer, snapshot->unit, run_pass, &newest))
             return NAN;
     } while (scores.fitted.unit != snapshot->unit);
     stream->misses += snapshot->misses;

@@ -11,10 +11,10 @@ typedef bool (*Work)(LofEnv *env, const void *input, uint64_t *digest);
 void digest_value(uint64_t *digest, double value);
 void digest_detail(uint64_t *digest, LofDetail detail);
 
-/* Adds all that a graded analysis tells, with a sample of its neighbour lists. */
+/* Adds all that a ranked analysis tells, with a sample of its neighbour lists. */
 bool digest_analysis(LofEnv *env, LofAnalysis *analysis, uint64_t *digest);
 
-/* Work that analyses and grades an Input and its new rows. */
+/* Work that analyses and ranks an Input and its new rows. */
 bool digest_input(LofEnv *env, const void *input, uint64_t *digest);
 
 /* Does the work on each search path, on each instruction set of this CPU, on 1 to 4 threads. */

@@ -158,8 +158,8 @@ static void find_neighborhood(Reference *reference, int row, int k)
 
 static const RefFit *neighbor_fit(const Reference *reference, int row, int k, int i)
 {
-    if (reference->lone_fit.k_distance > 0)
-        return &reference->lone_fit;
+    if (reference->single_place_fit.k_distance > 0)
+        return &reference->single_place_fit;
     return ref_fit(reference->fitted, reference->lists[row].items[i].row, k);
 }
 
@@ -361,7 +361,7 @@ Reference *ref_analyse_against(const Reference *fitted, const LofRows *rows)
     reference->counts.too_few = fitted->counts.too_few;
     if (fitted->places == 1 && options_of(fitted)->duplicates != LOF_DUPLICATES_INFINITE &&
         options_of(fitted)->method < LOF_METHOD_KNN)
-        reference->lone_fit.k_distance = reference->lone_fit.extent =
+        reference->single_place_fit.k_distance = reference->single_place_fit.extent =
             ref_least_change(&fitted->space);
     return score_all(reference);
 }

@@ -39,7 +39,7 @@ typedef struct Reference {
     int *place; /* the first row at the same place */
     int places;
     int largest_pile;
-    RefFit lone_fit; /* what new rows take a reference at one place to be; else zeros */
+    RefFit single_place_fit; /* what new rows take a reference at one place to be; else zeros */
     double *quartile_ranges;
     int *variants; /* at each place, the different rows that were merged there */
     RefList *lists;

@@ -12,7 +12,7 @@ typedef struct Stored {
     size_t size;
 } Stored;
 
-/* Fits, grades and writes. All of it lives in the environment. Returns whether that succeeded. */
+/* Fits, ranks and writes. All of it lives in the environment. Returns whether that succeeded. */
 bool store_input(LofEnv *env, const Input *input, Stored *stored);
 
 /*
