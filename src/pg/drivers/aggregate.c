@@ -1,6 +1,6 @@
 #include "pg/drivers/aggregate.h"
 
-#include "pg/input/options_json.h"
+#include "pg/options/options_json.h"
 
 /* The transition function's arguments. */
 enum {

@@ -6,7 +6,7 @@
 #include "utils/expandedrecord.h"
 #include "utils/memutils.h"
 
-#include "pg/input/arguments.h"
+#include "pg/options/arguments.h"
 
 typedef struct TableScan {
     FmgrInfo driver; /* the table driver needs an fn_extra of its own */

@@ -12,7 +12,7 @@
 
 #include "pg/detectors/detector.h"
 #include "pg/drivers/table_call.h"
-#include "pg/input/keys.h"
+#include "pg/values/keys.h"
 
 /* The rows that one relation has in a partition. */
 typedef struct TableRows {

@@ -4,7 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
-#include "pg/input/options.h"
+#include "pg/options/options.h"
 #include "pg/runtime/call_state.h"
 #include "pg/table/table_query.h"
 

@@ -13,7 +13,7 @@
 
 #include "core/base/env.h"
 #include "pg/input/collect.h"
-#include "pg/input/options.h"
+#include "pg/options/options.h"
 
 #define MAX_ROW_ARGUMENTS 2
 

@@ -10,9 +10,9 @@
 
 #include "core/sources/custom.h"
 #include "pg/drivers/window.h"
-#include "pg/input/datum_buffer.h"
 #include "pg/input/distance.h"
 #include "pg/runtime/host.h"
+#include "pg/values/datum_buffer.h"
 
 #define ARG_DISTANCE 1
 

@@ -11,7 +11,7 @@
 #include "utils/plancache.h"
 #include "utils/selfuncs.h"
 
-#include "pg/input/arguments.h"
+#include "pg/options/arguments.h"
 #include "pg/table/relation.h"
 
 #define GUESSED_ROWS 1000.0 /* as PostgreSQL guesses of any function */

@@ -9,10 +9,10 @@
 
 #include "pg/detectors/detector.h"
 #include "pg/drivers/aggregate.h"
-#include "pg/input/options_json.h"
 #include "pg/input/written_names.h"
 #include "pg/model/model_fields.h"
 #include "pg/model/model_value.h"
+#include "pg/options/options_json.h"
 #include "pg/runtime/host.h"
 
 enum {

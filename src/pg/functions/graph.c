@@ -14,7 +14,7 @@
 #include "pg/input/casts.h"
 #include "pg/input/distance.h"
 #include "pg/input/nodes.h"
-#include "pg/input/options.h"
+#include "pg/options/options.h"
 #include "pg/output/detail.h"
 #include "pg/runtime/host.h"
 #include "pg/table/relation.h"

@@ -7,7 +7,7 @@
 #include "utils/builtins.h"
 
 #include "core/space/space.h"
-#include "pg/input/options_json.h"
+#include "pg/options/options_json.h"
 #include "pg/report/scatter.h"
 #include "pg/runtime/host.h"
 

@@ -13,7 +13,7 @@
 #include "pg/detectors/detector.h"
 #include "pg/drivers/aggregate.h"
 #include "pg/drivers/window.h"
-#include "pg/input/options_json.h"
+#include "pg/options/options_json.h"
 #include "pg/output/detail.h"
 #include "pg/runtime/host.h"
 

@@ -7,7 +7,7 @@
 
 #include "core/base/numbers.h"
 #include "pg/input/feature_checks.h"
-#include "pg/input/vectors.h"
+#include "pg/values/vectors.h"
 
 Features *features_create(MemoryContext owner, FeatureType *type, const LofOptions *options)
 {

@@ -8,7 +8,7 @@
 
 #include "nodes/execnodes.h"
 
-#include "pg/input/numbers.h"
+#include "pg/values/numbers.h"
 
 static inline bool distance_is_valid(double distance)
 {

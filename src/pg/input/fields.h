@@ -6,8 +6,8 @@
 
 #include "nodes/execnodes.h"
 
-#include "pg/input/numbers.h"
-#include "pg/input/row_type.h"
+#include "pg/values/numbers.h"
+#include "pg/values/row_type.h"
 
 typedef struct Field {
     const char *name;         /* NULL for a vector that is not a table's column */

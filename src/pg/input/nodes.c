@@ -4,7 +4,7 @@
 #include "utils/typcache.h"
 
 #include "pg/input/collect.h"
-#include "pg/input/keys.h"
+#include "pg/values/keys.h"
 
 #define SOUGHT (-1) /* stands for the key being looked up, which has no number yet */
 

@@ -4,7 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
-#include "pg/input/datum_buffer.h"
+#include "pg/values/datum_buffer.h"
 
 typedef struct Nodes Nodes;
 

@@ -5,7 +5,7 @@
 #include "miscadmin.h"
 
 #include "core/base/order.h"
-#include "pg/input/options.h"
+#include "pg/options/options.h"
 #include "pg/runtime/host.h"
 
 int32 top_limit(NullableDatum top)

@@ -10,7 +10,7 @@
 #include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
-#include "pg/input/options.h"
+#include "pg/options/options.h"
 #include "pg/output/display.h"
 #include "pg/report/chart.h"
 #include "pg/report/markup.h"

@@ -4,7 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
-#include "pg/input/options.h"
+#include "pg/options/options.h"
 
 /* Sets of options that a jsonb argument may hold. k is always an argument of its own. */
 #define OPTION_BIT(option) (1U << (option))

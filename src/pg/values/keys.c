@@ -1,4 +1,4 @@
-#include "pg/input/keys.h"
+#include "pg/values/keys.h"
 
 #include "catalog/pg_type.h"
 #include "common/jsonapi.h"

@@ -7,7 +7,7 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "pg/input/numbers.h"
+#include "pg/values/numbers.h"
 
 typedef struct Vector {
     struct varlena *array;

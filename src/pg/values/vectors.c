@@ -1,4 +1,4 @@
-#include "pg/input/vectors.h"
+#include "pg/values/vectors.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "pg/input/options.h"
+#include "pg/options/options.h"
 
 #include <math.h>
 

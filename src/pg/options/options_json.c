@@ -1,4 +1,4 @@
-#include "pg/input/options_json.h"
+#include "pg/options/options_json.h"
 
 #include <float.h>
 #include <math.h>

@@ -5,7 +5,7 @@
 #include "pg/runtime/compat.h"
 
 #include "core/base/options.h"
-#include "pg/input/arguments.h"
+#include "pg/options/arguments.h"
 
 typedef enum Option {
     OPTION_K,

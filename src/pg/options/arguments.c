@@ -1,4 +1,4 @@
-#include "pg/input/arguments.h"
+#include "pg/options/arguments.h"
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"

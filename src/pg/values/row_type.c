@@ -1,4 +1,4 @@
-#include "pg/input/row_type.h"
+#include "pg/values/row_type.h"
 
 #include "access/genam.h"
 #include "access/stratnum.h"

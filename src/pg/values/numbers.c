@@ -1,4 +1,4 @@
-#include "pg/input/numbers.h"
+#include "pg/values/numbers.h"
 
 #include <math.h>
 

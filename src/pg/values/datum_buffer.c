@@ -1,4 +1,4 @@
-#include "pg/input/datum_buffer.h"
+#include "pg/values/datum_buffer.h"
 
 #include "access/detoast.h"
 #include "utils/datum.h"
