@@ -1,0 +1,14 @@
+/* What a check knows about a row, in the terms of the caller's columns. */
+#ifndef LOF_AUTO_EVIDENCE_H
+#define LOF_AUTO_EVIDENCE_H
+
+#include "core/auto/suspects.h"
+
+/* Sets every field but the score and those of the slip. */
+void lof_evidence_describe(const Inquiry *inquiry, const Suspect *suspect,
+                           LofAutoEvidence *evidence);
+
+/* The row's own value of a feature. */
+LofAutoValue lof_evidence_value(const Inquiry *inquiry, int32_t feature);
+
+#endif

@@ -1,0 +1,310 @@
+/* Forward selection on a covariance matrix, within iteratively reweighted least squares. */
+#include "core/auto_checks/relation.h"
+
+#define DESIGN_ROWS 2048
+#define ROWS_PER_TERM 10
+#define ROUNDS 5
+#define MOST_BROKEN 0.05 /* share of the rows, for a relation to be exact */
+
+/* A regression among some of a design's columns. The last of them is the target. */
+typedef struct Regression {
+    int32_t count;
+    int32_t columns[MOST_LINKED];
+    double means[MOST_LINKED];
+    double *matrix;
+    int32_t chosen_count;
+    int32_t chosen[MOST_TERMS];
+    double unexplained; /* share of the variance */
+} Regression;
+
+static double *column_at(const Design *design, int32_t column)
+{
+    return design->columns + (size_t) column * design->rows;
+}
+
+/* Sums in eight lanes, so that it vectorises without a change of order. */
+VECTORISED static double dot(const double *a, const double *b, int32_t count)
+{
+    double lanes[8] = {0};
+    int32_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        for (int lane = 0; lane < 8; lane++)
+            lanes[lane] += a[i + lane] * b[i + lane];
+    }
+    double sum = lof_dot(a + i, b + i, count - i);
+    for (int lane = 0; lane < 8; lane++)
+        sum += lanes[lane];
+    return sum;
+}
+
+static void weigh_covariance(const Design *design, const double *weights, Regression *regression)
+{
+    double weighted[DESIGN_ROWS];
+    int32_t count = regression->count;
+    double total = TINY_NUMBER;
+    for (int32_t i = 0; i < design->rows; i++)
+        total += weights[i];
+    for (int32_t a = 0; a < count; a++) {
+        const double *column = column_at(design, regression->columns[a]);
+        double mean = regression->means[a] = dot(weights, column, design->rows) / total;
+        for (int32_t i = 0; i < design->rows; i++)
+            weighted[i] = weights[i] * (column[i] - mean);
+        for (int32_t b = 0; b <= a; b++) {
+            regression->matrix[a * count + b] = regression->matrix[b * count + a] =
+                dot(weighted, column_at(design, regression->columns[b]), design->rows) / total;
+        }
+    }
+}
+
+static void standardise(Design *design, int32_t column)
+{
+    const double *values =
+        scaled_of(design->sample, design->features[column], design->is_logarithmic);
+    double *standard = column_at(design, column);
+    int32_t present = lof_auto_copy_present(standard, values, design->rows);
+    double centre = lof_auto_quantile(standard, present, 0.5);
+    double unit = TINY_NUMBER;
+    for (int32_t i = 0; i < present; i++)
+        unit += fabs(standard[i] - centre) / present;
+    for (int32_t i = 0; i < design->rows; i++) {
+        standard[i] = isnan(values[i]) ? 0 : (values[i] - centre) / unit;
+        design->weights[i] += standard[i] * standard[i] / (4 * design->count);
+    }
+    design->centres[column] = centre;
+    design->units[column] = unit;
+}
+
+bool lof_design_open(LofEnv *env, Design *design)
+{
+    const LofAutoModel *model = design->model;
+    Regression all = {0};
+    design->rows = LOF_MIN(design->sample->count, DESIGN_ROWS);
+    for (int32_t f = 0; f < model->feature_count && all.count < MOST_LINKED; f++) {
+        const Feature *feature = &model->features[f];
+        if (is_judged_number(feature) && feature->profile.spread > 0 &&
+            model->info.columns[feature->facet.column].width <= MOST_LINKED) {
+            design->features[all.count] = f;
+            all.columns[all.count] = all.count;
+            all.count++;
+        }
+    }
+    design->count = all.count;
+    design->columns =
+        LOF_NEW_ZEROED(env, double, (size_t) (all.count + 1) * (design->rows + all.count));
+    if (!design->columns)
+        return false;
+    design->weights = column_at(design, all.count);
+    design->covariance = all.matrix = column_at(design, all.count + 1);
+    for (int32_t c = 0; c < all.count; c++)
+        standardise(design, c);
+    for (int32_t i = 0; i < design->rows; i++)
+        design->weights[i] = 1 / (1 + design->weights[i]);
+    weigh_covariance(design, design->weights, &all);
+    return true;
+}
+
+/* Gauss-Jordan elimination of one column, which leaves its coefficients in its row. */
+static void eliminate(double *matrix, int32_t count, int32_t pivot)
+{
+    double *row = matrix + pivot * count;
+    double divisor = row[pivot];
+    for (int32_t j = 0; j < count; j++)
+        row[j] /= divisor;
+    for (int32_t i = 0; i < count; i++) {
+        if (i != pivot)
+            lof_add_multiple(matrix + i * count, row, -matrix[i * count + pivot], count);
+    }
+}
+
+/* Adds terms for as long as one explains `least_gain` of the variance that is left. */
+static void select_terms(Regression *regression, int32_t most, double least_gain)
+{
+    int32_t count = regression->count;
+    int32_t target = count - 1;
+    double *matrix = regression->matrix;
+    double variance = matrix[target * count + target];
+    double diagonal[MOST_LINKED];
+    for (int32_t c = 0; c < count; c++)
+        diagonal[c] = matrix[c * count + c];
+    uint64_t taken = 0;
+    for (regression->chosen_count = 0; regression->chosen_count < most;) {
+        double left = matrix[target * count + target];
+        double best_gain = LOF_MAX(least_gain * left, 1e-12 * variance);
+        int32_t best = -1;
+        for (int32_t c = 0; c < target; c++) {
+            double own = matrix[c * count + c];
+            double shared = matrix[c * count + target];
+            if (!(taken >> c & 1) && own > 1e-9 * diagonal[c] + 1e-18 &&
+                shared * shared > best_gain * own) {
+                best_gain = shared * shared / own;
+                best = c;
+            }
+        }
+        if (best < 0)
+            break;
+        eliminate(matrix, count, best);
+        taken |= UINT64_C(1) << best;
+        regression->chosen[regression->chosen_count++] = best;
+    }
+    regression->unexplained = matrix[target * count + target] / LOF_MAX(variance, TINY_NUMBER);
+}
+
+static Relation relation_of(const Design *design, const Regression *regression)
+{
+    int32_t last = regression->count - 1;
+    int32_t target = regression->columns[last];
+    Relation relation = {design->is_logarithmic, .term_count = regression->chosen_count};
+    relation.intercept = design->centres[target] + design->units[target] * regression->means[last];
+    for (int32_t t = 0; t < relation.term_count; t++) {
+        int32_t chosen = regression->chosen[t];
+        int32_t column = regression->columns[chosen];
+        double weight = regression->matrix[chosen * regression->count + last] *
+                        (design->units[target] / design->units[column]);
+        relation.features[t] = design->features[column];
+        relation.weights[t] = weight;
+        relation.intercept -=
+            weight * (design->centres[column] + design->units[column] * regression->means[chosen]);
+    }
+    return isfinite(relation.intercept) ? relation : (Relation){0};
+}
+
+VECTORISED void lof_relation_predict(const Relation *relation, const Block *block,
+                                     double *predictions)
+{
+    for (int32_t i = 0; i < block->count; i++)
+        predictions[i] = relation->intercept;
+    for (int32_t t = 0; t < relation->term_count; t++) {
+        lof_add_multiple(predictions,
+                         scaled_of(block, relation->features[t], relation->is_logarithmic),
+                         relation->weights[t], block->count);
+    }
+}
+
+/* Keeps the target and the columns that help at all, by the covariance of the whole design. */
+static void shortlist(const Design *design, int32_t target, int32_t most, Regression *regression)
+{
+    int32_t count = regression->count = design->count;
+    for (int32_t c = 0; c < count; c++)
+        regression->columns[c] = (target + 1 + c) % count;
+    for (int32_t a = 0; a < count; a++) {
+        for (int32_t b = 0; b < count; b++) {
+            regression->matrix[a * count + b] =
+                design->covariance[regression->columns[a] * count + regression->columns[b]];
+        }
+    }
+    select_terms(regression, most, LOF_MAX(0.005, 8.0 / design->rows));
+    for (int32_t t = 0; t < regression->chosen_count; t++)
+        regression->columns[t] = (target + 1 + regression->chosen[t]) % count;
+    regression->columns[regression->chosen_count] = target;
+    regression->count = regression->chosen_count + 1;
+}
+
+/*
+ * Sets each row's residual size, and returns their median. A pile of equal values is easy to
+ * predict and proves nothing, so its rows get NaN, as do those with a NULL.
+ */
+static double measure_residuals(const Design *design, int32_t target, const Relation *relation,
+                                double *sizes)
+{
+    const Profile *profile = &design->model->features[target].profile;
+    bool has_pile = profile->at_median > profile->count / 4;
+    Block rows = block_from(design->sample, 0, design->rows);
+    const double *values = values_of(&rows, target);
+    const double *scaled = scaled_of(&rows, target, design->is_logarithmic);
+    double telling[DESIGN_ROWS];
+    lof_relation_predict(relation, &rows, sizes);
+    for (int32_t i = 0; i < rows.count; i++) {
+        sizes[i] = fabs(scaled[i] - sizes[i]);
+        telling[i] = has_pile && values[i] == profile->median ? NAN : sizes[i];
+    }
+    int32_t count = lof_auto_copy_present(telling, telling, rows.count);
+    return count >= ROWS_PER_TERM * relation->term_count
+               ? lof_auto_quantile(telling, LOF_MIN(count, 512), 0.5)
+               : NAN;
+}
+
+/* The mean logarithm of the residuals in the target's own units, which compares the two scales. */
+static double assess(const Design *design, int32_t target, const double *sizes, Relation *relation)
+{
+    const Profile *profile = &design->model->features[target].profile;
+    const double *values = values_of(design->sample, target);
+    bool has_pile = profile->at_median > profile->count / 4;
+    bool is_logged = design->is_logarithmic && profile->knee > 0;
+    double loss = 0;
+    int32_t count = 0;
+    int32_t exact = 0;
+    int32_t present = 0;
+    int32_t broken = 0;
+    for (int32_t i = 0; i < design->rows; i++) {
+        double rounding = rounding_at(profile, design->is_logarithmic, values[i]);
+        broken += sizes[i] > rounding;
+        present += !isnan(sizes[i]);
+        if (isnan(sizes[i]) || (has_pile && values[i] == profile->median))
+            continue;
+        double slope = is_logged ? LOF_MAX(fabs(values[i]), profile->knee) : 1;
+        loss += quick_log((sizes[i] + rounding) * slope + TINY_NUMBER);
+        exact += sizes[i] <= rounding;
+        count++;
+    }
+    relation->is_exact = 3 * exact >= 2 * count && broken <= 1 + MOST_BROKEN * present;
+    return loss / count;
+}
+
+/* Returns the loss, which is infinite if there is no relation worth having. */
+static double fit_on(const Design *design, int32_t target, Regression *regression,
+                     Relation *relation)
+{
+    int32_t feature = design->features[target];
+    int32_t most = LOF_MIN(design->rows / ROWS_PER_TERM, MOST_TERMS);
+    shortlist(design, target, most, regression);
+    if (regression->chosen_count == 0 || regression->unexplained > 0.8)
+        return INFINITY;
+
+    double weights[DESIGN_ROWS];
+    memcpy(weights, design->weights, design->rows * sizeof *weights);
+    for (int round = 1;; round++) {
+        weigh_covariance(design, weights, regression);
+        select_terms(regression, most, round < ROUNDS ? 0 : LOF_MAX(0.04, 10.0 / design->rows));
+        *relation = relation_of(design, regression);
+        double typical = measure_residuals(design, feature, relation, weights);
+        if (relation->term_count == 0 || isnan(typical))
+            return INFINITY;
+        if (round == ROUNDS)
+            return regression->unexplained > 0.6 ? INFINITY
+                                                 : assess(design, feature, weights, relation);
+
+        double unit = 1 / (5 * typical + 1e-9 * design->units[target]);
+        for (int32_t i = 0; i < design->rows; i++) {
+            double root = 1 + (weights[i] * unit) * (weights[i] * unit);
+            double weight = design->weights[i] / (root * root);
+            weights[i] = LOF_MAX(weight, 0);
+        }
+    }
+}
+
+bool lof_relation_fit(LofEnv *env, const Design designs[2], int32_t target, Relation *relation)
+{
+    *relation = (Relation){0};
+    int32_t count = designs->count;
+    int32_t column = 0;
+    while (column < count && designs->features[column] != target)
+        column++;
+    if (column == count)
+        return true;
+    Regression regression = {.matrix = LOF_NEW(env, double, (size_t) count *count)};
+    double least_loss = INFINITY;
+    for (int scale = 0; scale < 2 && regression.matrix; scale++) {
+        Relation fitted = {0};
+        double loss = fit_on(&designs[scale], column, &regression, &fitted);
+
+        /* A line through a pile or a few levels fits so badly that it would mislead. */
+        const Profile *profile = &designs->model->features[target].profile;
+        bool is_coarse = profile->at_median > profile->count / 2 || profile->resolution == 0;
+        if ((fitted.is_exact || !is_coarse) && loss < least_loss && !relation->is_exact) {
+            least_loss = loss;
+            *relation = fitted;
+        }
+    }
+    lof_free(env, regression.matrix);
+    return lof_ok(env);
+}

@@ -1,0 +1,29 @@
+/* Rules say what a number should be, given the rest of its row. */
+#ifndef LOF_AUTO_RULES_H
+#define LOF_AUTO_RULES_H
+
+#include "core/auto_features/block.h"
+
+/*
+ * Gives each number up to three rules: by its relation to other numbers, by a tree of conditions,
+ * and by the category that says most about it. A pooled model adds one by group, from all the rows.
+ * It leaves NULLs in place of the numbers that are far out in their columns.
+ */
+bool lof_rules_fit(LofEnv *env, LofAutoModel *model, const Block *rows);
+
+/* Sets each feature's `by_group`. */
+void lof_rules_index(LofAutoModel *model);
+
+/* Finds each row's prediction, on the relation's scale, and segment. */
+void lof_rule_place(const LofAutoModel *model, const Rule *rule, const Block *block,
+                    double *predictions, int32_t *segments);
+
+/* The value of the target that has a residual of this much from a prediction. */
+double lof_rule_value(const LofAutoModel *model, const Rule *rule, double prediction,
+                      double residual);
+
+/* For up to BLOCK_ROWS rows. */
+void lof_rule_judge(const LofAutoModel *model, const Rule *rule, const Block *block,
+                    double *surprises);
+
+#endif

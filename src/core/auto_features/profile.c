@@ -1,0 +1,222 @@
+#include "core/auto_features/profile.h"
+
+#include "core/auto_features/facets.h"
+
+#define DOUBTED 0.1
+
+VECTORISED void lof_profile_logs(const Profile *profile, const double *values, int32_t count,
+                                 double *logs)
+{
+    double knee = profile->knee;
+    if (knee == 0) {
+        memmove(logs, values, count * sizeof *logs);
+        return;
+    }
+    double offset = 1 - quick_log(knee);
+    double slope = 1 / knee;
+    for (int32_t i = 0; i < count; i++) {
+        double size = fabs(values[i]);
+        double far = quick_log(size) + offset;
+        double near = size * slope;
+        logs[i] = copysign(size > knee ? far : near, values[i]);
+    }
+}
+
+double lof_profile_from_log(const Profile *profile, double log)
+{
+    if (profile->knee == 0)
+        return log;
+    double far = exp(fabs(log) - 1 + quick_log(profile->knee));
+    return fabs(log) <= 1 ? log * profile->knee : copysign(LOF_MIN(far, HUGE_NUMBER), log);
+}
+
+bool lof_is_nines(double value)
+{
+    static const double nines[] = {999, 9999, 99999, 999999, 9999999, 99999999, 999999999};
+    for (size_t i = 0; i < sizeof nines / sizeof *nines; i++) {
+        if (floor(fabs(value)) == nines[i])
+            return true;
+    }
+    return value == -99;
+}
+
+static int32_t count_below(const double *sorted, int32_t count, double limit, bool or_equal)
+{
+    int32_t below = 0;
+    for (int32_t i = 0; i < count; i++)
+        below += or_equal ? sorted[i] <= limit : sorted[i] < limit;
+    return below;
+}
+
+/* Fillers at either end are no part of the distribution, unless they are much of it. */
+static double *without_fillers(double *sorted, int32_t *count)
+{
+    if (*count == 0)
+        return sorted;
+    double last = sorted[*count - 1];
+    int32_t low =
+        lof_is_nines(sorted[0]) && sorted[0] < 0 ? count_below(sorted, *count, sorted[0], true) : 0;
+    int32_t high =
+        lof_is_nines(last) && last > 0 ? *count - count_below(sorted, *count, last, false) : 0;
+    if (low + high > *count / 3)
+        return sorted;
+    *count -= low + high;
+    return sorted + low;
+}
+
+/* Nearly the least step between values, so that a few with extra digits do not set it. */
+static double resolution_of(const double *sorted, int32_t count, double *steps)
+{
+    int32_t found = 0;
+    for (int32_t i = 1; i < count; i++) {
+        steps[found] = sorted[i] - sorted[i - 1];
+        found += steps[found] > 0;
+    }
+    return found >= 4 ? lof_auto_quantile(steps, found, 0.1) : 0;
+}
+
+/* It allows for numbers that were kept as floats. */
+LOF_INLINE bool is_off_grid(double value, double grid)
+{
+    double steps = value * grid;
+    return fabs(steps - nearbyint(steps)) > 2e-7 * fabs(steps) + 1e-6;
+}
+
+VECTORISED static double grid_of(const double *values, int32_t count)
+{
+    for (int32_t grid = 1; grid <= 100000 && count >= 50; grid *= 10) {
+        int32_t off = 0;
+        for (int32_t i = 0; i < count; i++)
+            off += is_off_grid(values[i], grid);
+        if (off <= count / 100 + 1)
+            return grid;
+    }
+    return 0;
+}
+
+VECTORISED void lof_profile_corroborate(const Profile *profile, const double *values, int32_t count,
+                                        double *surprises)
+{
+    double grid = profile->grid;
+    double weight = 1.8;
+    for (int32_t i = 0; i < count; i++)
+        surprises[i] *= is_off_grid(values[i], grid) ? weight : 1;
+}
+
+/* From the narrowest quantile that a pile of equal values does not fill. */
+static double spread_of(const double *sorted, int32_t count, double median, double *sizes)
+{
+    for (int32_t i = 0; i < count; i++)
+        sizes[i] = fabs(sorted[i] - median);
+    double spread = lof_auto_quantile(sizes, count, 0.5) / 0.6745;
+    if (spread > 0)
+        return LOF_MAX(spread, TINY_NUMBER);
+    double largest = lof_largest_magnitude(sizes, count);
+    double mean_square = 0;
+    for (int32_t i = 0; i < count && largest > 0; i++)
+        mean_square += (sizes[i] / largest) * (sizes[i] / largest) / count;
+    return largest > 0 ? LOF_MAX(largest * sqrt(mean_square), TINY_NUMBER) : 0;
+}
+
+/* The knee is far below the small values, unless zero is itself an ordinary value. */
+static void choose_scale(Profile *profile, const double *sorted, int32_t count)
+{
+    int32_t negative = count_below(sorted, count, 0, false);
+    int32_t not_positive = count_below(sorted, count, 0, true);
+    const double *positive = sorted + not_positive;
+    int32_t positives = count - not_positive;
+    if (positives < 3)
+        return;
+    double low = sorted_quantile(positive, positives, 0.1);
+    double middle = sorted_quantile(positive, positives, 0.5);
+    double high = sorted_quantile(positive, positives, 0.9);
+    bool is_skewed = high - middle > 1.5 * (middle - low) && high > 1.5 * middle;
+    if (negative > count / 20) {
+        profile->is_skewed = high > 8 * middle;
+        profile->knee = profile->is_skewed ? LOF_MAX(middle, TINY_NUMBER) : 0;
+        return;
+    }
+    double small = sorted_quantile(positive, positives, 0.01);
+    profile->knee = LOF_MAX(not_positive > count / 300 ? small : small / 20, TINY_NUMBER);
+    profile->is_skewed = is_skewed;
+}
+
+static void fit_tail(Profile *profile, double *sorted, int32_t count)
+{
+    double least_scale = 0;
+    if (2 * profile->at_median >= count) {
+        double ends[2] = {profile->median, profile->median * (1 + IMMATERIAL)};
+        if (profile->is_skewed)
+            lof_profile_logs(profile, ends, 2, ends);
+        least_scale = fabs(ends[1] - ends[0]);
+    }
+    if (profile->is_skewed)
+        lof_profile_logs(profile, sorted, count, sorted);
+    profile->tail = lof_tail_fit(sorted, count, DOUBTED, least_scale);
+}
+
+void lof_profile_fit(const LofAutoModel *model, Feature *feature, const double *values,
+                     int32_t count, double *scratch)
+{
+    Profile *profile = &feature->profile;
+    double *spare = scratch + count;
+    int32_t own = own_count(model);
+    int32_t present = lof_auto_copy_present(scratch, values, count);
+    lof_auto_sort(scratch, present);
+    count = present;
+    double *sorted = without_fillers(scratch, &count);
+
+    int32_t outside = LOF_MAX(count / 20, count > 2 ? own : 0);
+    profile->count = present;
+    profile->most_if_zero = HUGE_NUMBER;
+    profile->median = sorted_quantile(sorted, count, 0.5);
+    profile->low = count > 0 ? sorted[outside] : 0;
+    profile->high = count > 0 ? sorted[count - 1 - outside] : 0;
+    profile->at_median = count_below(sorted, count, profile->median, true) -
+                         count_below(sorted, count, profile->median, false);
+    profile->spread = spread_of(sorted, count, profile->median, spare);
+    profile->resolution = resolution_of(sorted, count, spare);
+    if (is_quantity(model, feature)) {
+        choose_scale(profile, sorted, count);
+        profile->grid = grid_of(sorted, count);
+        int32_t negative = count_below(sorted, count, 0, false);
+        bool is_ordered =
+            feature->facet.aspect == LOF_AUTO_SPAN && count >= 20 && negative <= count / 20;
+        profile->if_negative = is_ordered ? 2 * FLAGGED : rarity(negative - own, count - own);
+
+        /* Zero is far from other amounts only on the logarithmic scale. */
+        int32_t zeros = count_below(sorted, count, 0, true) - negative;
+        if (profile->is_skewed && zeros > 2 && profile->median < 8 * profile->spread)
+            profile->most_if_zero = rarity(zeros - own, count - own);
+    }
+    fit_tail(profile, sorted, count);
+
+    /* Where nothing varies, there is no measure of how far is far: only of how rare. */
+    Tail *tail = &profile->tail;
+    bool is_fixed = tail->below.at_anchor == 0 && tail->above.at_anchor == 0;
+    int32_t others = count - profile->at_median;
+    profile->most_surprise =
+        is_fixed && count == present ? 1.0 * rarity(others - own, count - own) : HUGE_NUMBER;
+    if (is_fixed && !own && others == 0 && count >= 5)
+        profile->most_surprise += FLAGGED / 2;
+
+    /* New rows are expected to be later. */
+    if (is_moment(model, feature) && !own)
+        tail->above.scale = LOF_MAX(tail->above.scale, YEAR / 2);
+}
+
+VECTORISED void lof_profile_judge(const Feature *feature, const double *values, const double *logs,
+                                  int32_t count, double *surprises)
+{
+    const Profile *profile = &feature->profile;
+    double most = profile->most_surprise;
+    double if_zero = LOF_MIN(profile->most_if_zero, most);
+    double if_negative = profile->if_negative;
+    double clearly_negative = feature->facet.aspect == LOF_AUTO_SPAN ? 0 : -fabs(profile->low);
+    lof_tail_judge(&profile->tail, profile->is_skewed ? logs : values, count, surprises);
+    for (int32_t i = 0; i < count; i++) {
+        double least = values[i] < clearly_negative ? if_negative : 0;
+        double surprise = LOF_MIN(surprises[i], values[i] == 0 ? if_zero : most);
+        surprises[i] = LOF_MAX(surprise, least);
+    }
+}
