@@ -2,10 +2,6 @@
 
 #include "core/base/parallel.h"
 
-/* A column depends on others if they leave no row this much of its spread: `real` rounds as much.
- */
-#define DEPENDENT 3e-6
-
 /* A difference this far below its terms is their rounding. */
 #define CANCELLED 1e-13
 
@@ -40,6 +36,15 @@ void lof_factors_add(LofFactors *factors, int32_t pivot)
     lof_multiply(formula, 1 / lof_next_loading(factors)[pivot], factors->dims);
     factors->settled[pivot] = true;
     factors->rank++;
+}
+
+void lof_take_multiple(double *restrict left, const double *restrict vector, double factor,
+                       int32_t dims)
+{
+    for (int32_t j = 0; j < dims; j++) {
+        double rest = left[j] - factor * vector[j];
+        left[j] = fabs(rest) > CANCELLED * fabs(left[j]) ? rest : 0;
+    }
 }
 
 typedef struct Elimination {
@@ -88,10 +93,7 @@ static void eliminate(void *argument, int worker, int64_t begin, int64_t end)
         double *left = job->left + row * dims;
         double held = left[job->pivot] / loading[job->pivot];
         job->components[row * job->most + job->factors->rank] = held;
-        for (int32_t j = 0; j < dims; j++) {
-            double rest = left[j] - held * loading[j];
-            left[j] = fabs(rest) > CANCELLED * fabs(left[j]) ? rest : 0;
-        }
+        lof_take_multiple(left, loading, held, dims);
         job->largest[row] = lof_largest_magnitude(left, dims);
     }
 }
@@ -103,7 +105,7 @@ static bool choose_pivot(Elimination *job)
     int32_t best = 0;
     for (int32_t row = 1; row < job->count; row++)
         best = job->largest[row] > job->largest[best] ? row : best;
-    if (job->largest[best] <= DEPENDENT)
+    if (job->largest[best] <= LOF_DEPENDENT)
         return false;
     const double *left = job->left + (size_t) best * dims;
     memcpy(lof_next_loading(job->factors), left, dims * sizeof *left);

@@ -4,6 +4,9 @@
 
 #include "core/space/columns.h"
 
+/* A column depends on others if they leave no row this much of its spread, as `real` can. */
+#define LOF_DEPENDENT 3e-6
+
 /* Vectors of `dims` values, one after another, in the units of scaled columns. */
 typedef struct LofFactors {
     int32_t dims;
@@ -25,6 +28,10 @@ static inline double *lof_next_loading(const LofFactors *factors)
 
 /* Adds the component whose loading has been written, from what is left of column `pivot`. */
 void lof_factors_add(LofFactors *factors, int32_t pivot);
+
+/* Subtracts a multiple of a vector. Where that leaves only rounding, it leaves 0. */
+void lof_take_multiple(double *restrict left, const double *restrict vector, double factor,
+                       int32_t dims);
 
 /*
  * Gaussian elimination with complete pivoting. It takes out a row with sentinels first, and

@@ -9,7 +9,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
-#include "core/space/factors.h"
+#include "core/space/pseudo_inverse.h"
 
 /* Shares of a column's variance that the others leave unexplained. */
 #define DOUBTFUL 1e-6
@@ -119,50 +119,6 @@ static bool factorise(LofEnv *env, LofFactors *factors, const LofColumns *column
     return lof_ok(env);
 }
 
-/*
- * Each dependent column gives a constraint that the fitted rows obey. A new row may break it; the
- * pseudo-inverse measures its orthogonal projection onto them. `units` turn scaled columns into
- * the units in which it is orthogonal.
- */
-static bool project_formulas(LofEnv *env, LofFactors *factors, const double *units)
-{
-    size_t dims = factors->dims;
-    double *basis = LOF_NEW(env, double, (dims - factors->rank) * dims);
-    double *dual = LOF_NEW(env, double, dims);
-    double *next = basis;
-    for (int32_t column = 0; column < factors->dims && lof_checkpoint(env); column++) {
-        if (factors->settled[column])
-            continue;
-        for (int32_t j = 0; j < factors->dims; j++)
-            next[j] = j == column;
-        for (int32_t c = 0; c < factors->rank; c++)
-            lof_add_multiple(next, factors->formulas + c * dims,
-                             -factors->loadings[c * dims + column], factors->dims);
-        for (size_t j = 0; j < dims; j++)
-            next[j] *= units[j];
-        for (const double *earlier = basis; earlier < next; earlier += dims)
-            lof_add_multiple(next, earlier, -lof_dot(next, earlier, factors->dims), factors->dims);
-        double length = sqrt(lof_dot(next, next, factors->dims));
-        if (!isnormal(length))
-            continue;
-        lof_multiply(next, 1 / length, factors->dims);
-        next += dims;
-    }
-    for (int32_t c = 0; c < factors->rank && next > basis && lof_checkpoint(env); c++) {
-        double *formula = factors->formulas + c * dims;
-        for (size_t j = 0; j < dims; j++)
-            dual[j] = formula[j] * units[j];
-        for (const double *constraint = basis; constraint < next; constraint += dims) {
-            double overlap = lof_dot(dual, constraint, factors->dims);
-            for (size_t j = 0; j < dims; j++)
-                formula[j] -= overlap * constraint[j] / units[j];
-        }
-    }
-    lof_free(env, dual);
-    lof_free(env, basis);
-    return lof_ok(env);
-}
-
 /* Spreads in one weighted unit of each column, relative to the greatest such. */
 static double *relative_units(LofEnv *env, const LofScaling *scaling, const double *weights,
                               int32_t dims)
@@ -211,7 +167,7 @@ static bool factorise_carefully(LofEnv *env, LofFactors *factors, const LofColum
         return false;
     LofRows components = lof_factors_by_elimination(env, factors, columns, scaling);
     double *units = relative_units(env, scaling, weights, columns->rows.dims);
-    if (!lof_ok(env) || !project_formulas(env, factors, units) ||
+    if (!lof_ok(env) || !lof_project_formulas(env, factors, units) ||
         (factors->rank > 0 && !whiten_components(env, factors, components)))
         return false;
     lof_free(env, units);
@@ -225,7 +181,10 @@ bool lof_whitening_fit(LofEnv *env, const LofColumns *columns, const double *wei
     int32_t dims = columns->rows.dims;
     LofScaling *scaling = &whitening->scaling;
     LofFactors factors = {0};
-    bool may_be_regular = columns->rows.count > dims;
+    int32_t usable = 0;
+    for (int32_t row = 0; row < columns->rows.count && usable <= dims; row++)
+        usable += columns->status[row] != LOF_ROW_MISSING;
+    bool may_be_regular = usable > dims;
     if (may_be_regular && !factorise(env, &factors, columns, scaling, DOUBTFUL))
         return false;
     if (!may_be_regular || memchr(factors.settled, false, dims)) {
