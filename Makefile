@@ -32,7 +32,7 @@ all install installcheck clean:
 endif
 
 $(CORE_OBJS): override CFLAGS += -O3 -fno-wrapv -fstrict-aliasing -Wno-vla
-src/pg/input/collect.o: override CFLAGS += -O3
+src/pg/input/collect.o src/pg/input/float4_matrix.o: override CFLAGS += -O3
 
 # 32-bit x86 would otherwise round in the x87's wider registers, and give other scores.
 $(OBJS): override CFLAGS += $(if $(filter i%86,$(host_cpu)),-msse2 -mfpmath=sse)

@@ -248,7 +248,7 @@ static bool digest_panel(LofEnv *env, const void *input, uint64_t *digest)
     lof_unify_scores(env, scores, rows.count, LOF_UNIFY_GAMMA, 0);
     for (int row = 0; row < rows.count; row++)
         digest_value(digest, scores[row]);
-    digest_value(digest, lof_pair_similarity(env, &(LofRows){rows.values, rows.count, 2}));
+    digest_value(digest, lof_pair_similarity(env, &(LofRows){rows.values, rows.count, .dims = 2}));
     digest_value(digest, lof_roc_auc(env, panel->scores[0], 10, panel->scores[1], rows.count));
     return lof_ok(env);
 }

@@ -44,7 +44,8 @@ static void few_rows_are_equally_far_apart(Random *random)
     for (int row = 1; row < table.count; row++) {
         double got = distance(&whitening, table_row(&table, 0), table_row(&table, row));
 
-        CHECK(close_to(got, sqrt(2.0 * (table.count - 1)), 1e-10), "row %d is %.17g away", row, got);
+        CHECK(close_to(got, sqrt(2.0 * (table.count - 1)), 1e-10), "row %d is %.17g away", row,
+              got);
     }
     CHECK(host.peak_bytes < 16 * sizeof(double) * table.count * table.dims + 500000,
           "it took %zu bytes", host.peak_bytes);

@@ -22,9 +22,11 @@ static bool score_new_rows(LofEnv *env, LofAnalysis *analysis)
 
     /* Rows that are all the same have no distances to judge a change by. */
     if (points->count == 1 && options.duplicates != LOF_DUPLICATES_INFINITE) {
+        double room[lof_room(points->float4s, points->width)];
         options.duplicates = LOF_DUPLICATES_SPREAD;
-        lof_fit_single_point(env, &analysis->against, &options,
-                             lof_space_least_change(&known->space, lof_point(points, 0)));
+        lof_fit_single_point(
+            env, &analysis->against, &options,
+            lof_space_least_change(&known->space, lof_read_point(env, points, 0, room)));
     }
     return lof_knn_prepare(env, &analysis->knn, lof_dataset_source(&analysis->data), &options) &&
            lof_score_new_rows(env, &analysis->scores, &analysis->knn, &analysis->against);

@@ -17,7 +17,7 @@ static bool find_points(LofEnv *env, LofDataset *data, int32_t *representatives)
     lof_begin_phase(env, "indexing");
     return representatives &&
            lof_distinct_build(env, &data->distinct, &data->reference->space.geometry,
-                              data->embedded.values, representatives, data->rows.count);
+                              &data->embedded, representatives);
 }
 
 bool lof_dataset_build(LofEnv *env, LofDataset *data, double *overwritable)
@@ -28,13 +28,11 @@ bool lof_dataset_build(LofEnv *env, LofDataset *data, double *overwritable)
     data->status = lof_classify_rows(env, rows, &data->options);
     if (!data->status || !has_enough_rows(data))
         return lof_ok(env);
-    const double *values =
-        data->reference == data
-            ? lof_space_fit(env, &data->space, rows, data->status, &data->options, overwritable)
-            : lof_space_embed(env, space, rows, data->status);
-    if (!values || !has_enough_rows(data))
+    data->embedded = data->reference == data ? lof_space_fit(env, &data->space, rows, data->status,
+                                                             &data->options, overwritable)
+                                             : lof_space_embed(env, space, rows, data->status);
+    if (!lof_ok(env) || !has_enough_rows(data))
         return lof_ok(env);
-    data->embedded = (LofRows){values, rows->count, space->geometry.width};
     return find_points(env, data,
                        lof_first_copies(env, &(LofColumns){data->embedded, data->status}));
 }
@@ -55,11 +53,12 @@ static bool rounding_sets_a_k_distance(LofEnv *env, const LofDataset *data, cons
     double widest = lof_rounding_reach(geometry, data->distinct.box) +
                     lof_rounding_reach(geometry, data->distinct.box + geometry->dims);
     size_t levels = lof_levels(&data->options);
+    double room[lof_room(points->float4s, points->width)];
     int64_t spent = 0;
     for (int32_t point = 0; point < points->count; point++) {
         double k_distance = knn->k_distances[point * levels];
         if (k_distance <= 2 * widest && lof_pace(env, &spent, geometry->dims) &&
-            k_distance <= lof_rounding_reach(geometry, lof_point(points, point)))
+            k_distance <= lof_rounding_reach(geometry, lof_read_point(env, points, point, room)))
             return true;
     }
     return false;

@@ -12,7 +12,9 @@
 #define LOF_NO_KEY INT32_MAX /* ranks after every key */
 
 struct LofQuantized;
+struct LofFloat4s;
 struct LofGeometry;
+struct LofLength;
 struct LofNormalization;
 struct LofPoints;
 struct LofQueryBatch;
@@ -27,8 +29,11 @@ typedef struct LofKernel {
     int byte_run; /* see quantized.h; 0 if a vector is one run */
 
     /* Scales a row and brings it to unit length, unless it is zero. `unit` may be `values`. */
-    bool (*direction)(const struct LofScaling *scaling, const double *values, int32_t dims,
-                      double *unit);
+    struct LofLength (*direction)(const struct LofScaling *scaling, const double *values,
+                                  int32_t dims, double *unit);
+
+    /* Writes every lof_float4_value() of a row. */
+    void (*widen)(const struct LofFloat4s *rows, size_t row, int32_t dims, double *values);
 
     /* Finds the box of points [begin, end). */
     void (*enclose)(const struct LofPoints *points, int32_t begin, int32_t end, int32_t dims,

@@ -5,11 +5,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Rows of this many columns may be held in float4. */
+#define LOF_NARROWEST_FLOAT4S 33
+#define LOF_WIDEST_FLOAT4S 4096
+
+/* space/float4_rows.h reads these. Only an analysis takes them, and not under mahalanobis. */
+typedef struct LofFloat4s {
+    const float *values;
+    const struct LofDirections *directions; /* set by the core, under cosine */
+} LofFloat4s;
+
 /* Row after row. NaN is a missing value; no value is infinite. */
 typedef struct LofRows {
     const double *values;
     int32_t count;
-    int32_t dims; /* at least 1 */
+    int32_t dims;       /* at least 1 */
+    LofFloat4s float4s; /* in place of `values`, if that is NULL */
 } LofRows;
 
 typedef enum LofRowStatus {

@@ -107,7 +107,7 @@ static bool score_subspace(LofEnv *env, Bag *bag)
     if (!lof_parallel(env, count, 2.0 * bag->dims, project, bag))
         return false;
     LofAnalysis *analysis =
-        lof_analyse(env, &(LofRows){bag->values, count, bag->dims}, &bag->options);
+        lof_analyse(env, &(LofRows){bag->values, count, .dims = bag->dims}, &bag->options);
     if (!analysis)
         return false;
     bag->analysis = analysis;

@@ -24,7 +24,7 @@ typedef struct Inquiry {
 
 double lof_filled_value(const LofAnalysis *analysis, int32_t row, int32_t column)
 {
-    double value = analysis->data.rows.values[(size_t) row * analysis->data.rows.dims + column];
+    double value = lof_value(&analysis->data.rows, row, column);
     return isnan(value) ? analysis->reference->data.space.medians[column] : value;
 }
 
@@ -134,13 +134,16 @@ static void split_heading(const Inquiry *inquiry)
 static void find_shares(Inquiry *inquiry, const LofNeighborhood *neighborhood, int32_t count)
 {
     const LofSpace *space = &inquiry->reference->data.space;
-    const double *own = lof_point(&inquiry->analysis->data.distinct.points, neighborhood->query);
+    const LofPoints *queries = &inquiry->analysis->data.distinct.points;
+    const LofPoints *points = &inquiry->reference->data.distinct.points;
+    double own_room[lof_room(queries->float4s, queries->width)];
+    double room[lof_room(points->float4s, points->width)];
+    const double *own = lof_read_point(inquiry->env, queries, neighborhood->query, own_room);
     double farthest = count > 0 ? neighborhood->distances[count - 1] : 0;
     for (int32_t i = 0; i < count && lof_pace(inquiry->env, &inquiry->spent, inquiry->dims); i++) {
         if (neighborhood->distances[i] == 0)
             continue;
-        const double *other =
-            lof_point(&inquiry->reference->data.distinct.points, neighborhood->ids[i]);
+        const double *other = lof_read_point(inquiry->env, points, neighborhood->ids[i], room);
         double rows = lof_weight(neighborhood->weights, neighborhood->ids[i]);
         if (space->metric == LOF_MAHALANOBIS) {
             add_to_heading(inquiry, own, other, rows / LOF_MAX(farthest, 1e-290));
@@ -188,7 +191,7 @@ bool lof_explain(LofEnv *env, const LofAnalysis *analysis, int32_t row,
     for (int32_t j = 0; j < analysis->data.rows.dims; j++)
         contributions[j] =
             (LofContribution){.value = lof_filled_value(analysis, row, j),
-                              .filled = isnan(analysis->data.rows.values[row * dims + j])};
+                              .filled = isnan(lof_value(&analysis->data.rows, row, j))};
 
     Inquiry inquiry = {.env = env,
                        .analysis = analysis,

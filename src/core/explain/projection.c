@@ -29,7 +29,8 @@ static double *row_of(const Cloud *cloud, int32_t row)
 static bool scale_rows(LofEnv *env, const LofRows *rows, int32_t fitted, LofScale scale,
                        const Cloud *cloud)
 {
-    LofColumns columns = {{rows->values, fitted, rows->dims}, LOF_NEW_ZEROED(env, uint8_t, fitted)};
+    LofColumns columns = {{rows->values, fitted, .dims = rows->dims},
+                          LOF_NEW_ZEROED(env, uint8_t, fitted)};
     LofScaling scaling;
     if (!lof_ok(env) || !lof_column_scaling(env, &columns, scale, &scaling))
         return false;

@@ -31,20 +31,20 @@ static void measure_samples(const Survey *survey, const double *from, int32_t fi
 }
 
 /* The most central of a few points. */
-static const double *choose_centre(Survey survey)
+static int32_t choose_centre(Survey survey, double *room)
 {
     survey.samples = CENTRES_TRIED;
-    const double *centre = NULL;
+    int32_t centre = 0;
     double least = INFINITY;
     for (int32_t i = 0; i < CENTRES_TRIED; i++) {
-        const double *point =
-            lof_point(&survey.points, lof_sample_position(i, CENTRES_TRIED, survey.points.count));
+        int32_t id = lof_sample_position(i, CENTRES_TRIED, survey.points.count);
         double norms[CENTRES_TRIED + LOF_PADDING];
-        measure_samples(&survey, point, 0, CENTRES_TRIED, norms);
+        measure_samples(&survey, lof_read_point(survey.env, &survey.points, id, room), 0,
+                        CENTRES_TRIED, norms);
         double mean = 0;
         for (int32_t j = 0; j < CENTRES_TRIED; j++)
             mean += norms[j] / CENTRES_TRIED;
-        centre = mean < least ? point : centre;
+        centre = mean < least ? id : centre;
         least = LOF_MIN(mean, least);
     }
     return centre;
@@ -88,14 +88,15 @@ static int32_t find_gap(Survey *survey, int32_t samples)
     return NO_GAP;
 }
 
-LofBulk lof_bulk_find(LofEnv *env, const LofGeometry *geometry, const double *values, int32_t *rows,
-                      int32_t count, int32_t *spare)
+LofBulk lof_bulk_find(LofEnv *env, const LofGeometry *geometry, const LofRows *values,
+                      int32_t *rows, int32_t count, int32_t *spare)
 {
     LofBulk bulk = {.count = count};
     if (count < FEWEST_POINTS || !lof_ok(env))
         return bulk;
-    Survey survey = {env, geometry, {values, rows, count, geometry->width}, .octaves = spare};
-    survey.centre = choose_centre(survey);
+    Survey survey = {env, geometry, lof_points_in(values, rows, count), .octaves = spare};
+    double room[lof_room(values->float4s, values->dims)];
+    survey.centre = lof_read_point(env, &survey.points, choose_centre(survey, room), room);
     if (find_gap(&survey, LOF_CLAMP(count / 32, AT_ONCE, MOST_SAMPLES)) == NO_GAP)
         return bulk;
     int32_t last = find_gap(&survey, count);

@@ -17,8 +17,8 @@ typedef struct LofBulk {
  * Moves the bulk to the front of `rows`, which are the points' slots. `spare` has a place for each.
  * Remote points go unnoticed if they are too few to matter.
  */
-LofBulk lof_bulk_find(LofEnv *env, const LofGeometry *geometry, const double *values, int32_t *rows,
-                      int32_t count, int32_t *spare);
+LofBulk lof_bulk_find(LofEnv *env, const LofGeometry *geometry, const LofRows *values,
+                      int32_t *rows, int32_t count, int32_t *spare);
 
 /* If so, every point of the bulk is nearer to it than any remote one, and not by a tie. */
 bool lof_bulk_holds(LofEnv *env, const LofBulk *bulk, const LofGeometry *geometry,

@@ -24,8 +24,9 @@ static void number_copies(LofEnv *env, LofDistinctPoints *distinct, const int32_
 }
 
 bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeometry *geometry,
-                        const double *values, int32_t *representatives, int32_t row_count)
+                        const LofRows *values, int32_t *representatives)
 {
+    int32_t row_count = values->count;
     int32_t *rows = LOF_NEW(env, int32_t, row_count);
     if (!rows)
         return false;

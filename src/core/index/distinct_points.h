@@ -22,7 +22,7 @@ typedef struct LofDistinctPoints {
  * stands for itself), or -1. It is freed. At least one row must have a representative.
  */
 bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeometry *geometry,
-                        const double *values, int32_t *representatives, int32_t row_count);
+                        const LofRows *values, int32_t *representatives);
 
 /* Lets the points be searched. Queries need no index. */
 bool lof_distinct_index(LofEnv *env, LofDistinctPoints *distinct);

@@ -4,6 +4,16 @@
 
 #define AXES_AT_ONCE 64 /* so that the part of a block being written stays in the cache */
 
+static const double *read_axes(const LofPoints *points, int32_t id, int32_t first, int32_t count,
+                               double *room)
+{
+    if (points->values)
+        return lof_point(points, id) + first;
+    for (int32_t j = 0; j < count; j++)
+        room[j] = lof_coordinate(points, id, first + j);
+    return room;
+}
+
 void lof_fill_block(const LofTree *tree, const LofNode *leaf, const LofNormalization *normalization,
                     float *block)
 {
@@ -14,9 +24,11 @@ void lof_fill_block(const LofTree *tree, const LofNode *leaf, const LofNormaliza
         float *axes = block + (size_t) first * LOF_LEAF;
         for (int32_t i = 0; i < part.dims * LOF_LEAF; i++)
             axes[i] = INFINITY;
-        for (int32_t i = 0; i < leaf->count; i++)
-            lof_normalize(&part, lof_point(&tree->points, leaf->begin + i) + first, axes + i,
-                          LOF_LEAF);
+        for (int32_t i = 0; i < leaf->count; i++) {
+            double room[AXES_AT_ONCE];
+            lof_normalize(&part, read_axes(&tree->points, leaf->begin + i, first, part.dims, room),
+                          axes + i, LOF_LEAF);
+        }
     }
 }
 

@@ -9,11 +9,6 @@
 /* Distances that saturate at DBL_MAX all tie; this keeps them out of every filter's range. */
 #define LEAST_SCALE 0x1p-890
 
-static const double *sampled_point(const LofPoints *points, int32_t i, int32_t samples)
-{
-    return lof_point(points, lof_sample_position(i, samples, points->count));
-}
-
 /* The power of two that brings the median sampled point to about 1 from the centre. */
 static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
                            const double *centre, int32_t samples)
@@ -21,15 +16,19 @@ static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPo
     LofGeometry largest_gap = *geometry;
     largest_gap.norm = LOF_NORM_MAX;
     double gaps[MAX_SAMPLES];
-    for (int32_t i = 0; i < samples; i++)
-        gaps[i] = lof_safe_norm(&largest_gap, sampled_point(points, i, samples), centre);
+    double room[lof_room(points->float4s, points->width)];
+    for (int32_t i = 0; i < samples; i++) {
+        int32_t id = lof_sample_position(i, samples, points->count);
+        gaps[i] = lof_safe_norm(&largest_gap, lof_read_point(env, points, id, room), centre);
+    }
     double gap = lof_select(env, gaps, samples, samples / 2);
     return gap >= DBL_MIN ? LOF_MAX(ldexp(1, -ilogb(gap)), LEAST_SCALE) : 1;
 }
 
 typedef struct MedianJob {
     LofEnv *env;
-    const double *sample[MAX_SAMPLES];
+    LofPoints points;
+    int32_t sample[MAX_SAMPLES];
     int32_t samples;
     double *medians;
 } MedianJob;
@@ -41,7 +40,7 @@ static void find_medians(void *argument, int worker, int64_t begin, int64_t end)
     for (int64_t j = begin; j < end; j++) {
         double values[MAX_SAMPLES];
         for (int32_t i = 0; i < job->samples; i++)
-            values[i] = job->sample[i][j];
+            values[i] = lof_coordinate(&job->points, job->sample[i], (int32_t) j);
         job->medians[j] = lof_select(job->env, values, job->samples, job->samples / 2);
     }
 }
@@ -55,9 +54,9 @@ bool lof_normalization_fit(LofEnv *env, LofNormalization *normalization,
         return false;
     double *centre = factors + dims;
     int32_t samples = LOF_CLAMP(points->count / 16, 5, MAX_SAMPLES);
-    MedianJob job = {env, .samples = samples, .medians = centre};
+    MedianJob job = {env, *points, .samples = samples, .medians = centre};
     for (int32_t i = 0; i < samples; i++)
-        job.sample[i] = sampled_point(points, i, samples);
+        job.sample[i] = lof_sample_position(i, samples, points->count);
     if (!lof_parallel(env, dims, 8.0 * samples, find_medians, &job))
         return false;
 

@@ -22,25 +22,28 @@ static Cut choose_cut(const LofSplitter *splitter, const LofNode *node, double *
 {
     const LofGeometry *geometry = splitter->tree->geometry;
     int32_t dims = geometry->dims;
-    LofPoints points = {splitter->values, splitter->tree->rows + node->begin, node->count,
-                        geometry->width};
+    LofPoints points =
+        lof_points_in(&splitter->values, splitter->tree->rows + node->begin, node->count);
+    double rooms[2][lof_room(points.float4s, dims)];
     /* A better axis is worth most where the tree prunes, but not by much. */
     int32_t samples = dims <= 3 || dims > 100 ? 16 : 64;
     double share = 1.0 / samples;
     /* Counted from one of the points, a constant column has no rounding error, however large. */
-    const double *origin = lof_point(&points, 0);
+    const double *origin = lof_read_point(splitter->env, &points, 0, rooms[0]);
     double *restrict means = moments;
     double *restrict deviations = moments + dims;
     memset(moments, 0, 2 * sizeof *moments * dims);
     for (int32_t i = 0; i < samples; i++) {
-        const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
+        const double *point = lof_read_point(
+            splitter->env, &points, lof_sample_position(i, samples, node->count), rooms[1]);
         for (int32_t j = 0; j < dims; j++)
             means[j] += point[j] * share - origin[j] * share;
     }
     for (int32_t j = 0; j < dims; j++)
         means[j] = lof_saturate(origin[j] + means[j]);
     for (int32_t i = 0; i < samples; i++) {
-        const double *point = lof_point(&points, lof_sample_position(i, samples, node->count));
+        const double *point = lof_read_point(
+            splitter->env, &points, lof_sample_position(i, samples, node->count), rooms[1]);
         for (int32_t j = 0; j < dims; j++)
             deviations[j] += fabs(point[j] * share - means[j] * share);
     }
@@ -56,12 +59,12 @@ static Cut choose_cut(const LofSplitter *splitter, const LofNode *node, double *
  * Moves the points below the cut to the front, with the first `ties` of those on it, and counts
  * them. Both sides keep their order, so they are read from memory in order.
  */
-LOF_INLINE int32_t partition(const LofSplitter *splitter, const LofNode *node, Cut cut,
-                             int32_t ties)
+LOF_INLINE int32_t partition_rows(const LofSplitter *splitter, const LofNode *node, Cut cut,
+                                  int32_t ties, bool is_float8)
 {
     int32_t *rows = splitter->tree->rows + node->begin;
     int32_t *spare = splitter->spare + node->begin;
-    const double *column = splitter->values + cut.axis;
+    const double *column = is_float8 ? splitter->values.values + cut.axis : NULL;
     size_t width = splitter->tree->geometry->width;
     int32_t count = node->count;
     int32_t left = 0;
@@ -70,9 +73,10 @@ LOF_INLINE int32_t partition(const LofSplitter *splitter, const LofNode *node, C
             return 0;
         for (int32_t end = i + LOF_MIN(count - i, STRETCH); i < end; i++) {
             int32_t row = rows[i];
-            if (count > CACHED_NODE)
+            if (is_float8 && count > CACHED_NODE)
                 __builtin_prefetch(&column[rows[LOF_MIN(i + LOOKAHEAD, count - 1)] * width]);
-            double value = column[row * width];
+            double value =
+                is_float8 ? column[row * width] : lof_value(&splitter->values, row, cut.axis);
             bool tie = (ties > 0) & (value == cut.value);
             rows[left] = row;
             spare[i - left] = row;
@@ -84,6 +88,13 @@ LOF_INLINE int32_t partition(const LofSplitter *splitter, const LofNode *node, C
     return left;
 }
 
+LOF_INLINE int32_t partition(const LofSplitter *splitter, const LofNode *node, Cut cut,
+                             int32_t ties)
+{
+    return splitter->values.values ? partition_rows(splitter, node, cut, ties, true)
+                                   : partition_rows(splitter, node, cut, ties, false);
+}
+
 /* Cuts near `target` points. Equal values stay together if they can, so that the boxes part. */
 static int32_t partition_by_count(const LofSplitter *splitter, const LofNode *node, int32_t axis,
                                   int32_t target, int32_t leeway)
@@ -93,10 +104,10 @@ static int32_t partition_by_count(const LofSplitter *splitter, const LofNode *no
     if (!keys)
         return 0;
     const int32_t *rows = splitter->tree->rows + node->begin;
-    size_t width = splitter->tree->geometry->width;
+    LofRows values = splitter->values;
     int64_t spent = 0;
     for (int32_t i = 0; i < node->count; i++) {
-        keys[i] = splitter->values[rows[i] * width + axis];
+        keys[i] = lof_value(&values, rows[i], axis);
         if (!lof_pace(splitter->env, &spent, 4))
             return 0;
     }

@@ -9,9 +9,9 @@
 typedef struct LofSplitter {
     LofEnv *env;
     LofTree *tree;
-    const double *values; /* what the tree's `rows` refer to */
-    int32_t *spare;       /* one place for each point */
-    double *moments;      /* 2 * dims for each worker, and a cache line */
+    LofRows values;  /* what the tree's `rows` refer to */
+    int32_t *spare;  /* one place for each point */
+    double *moments; /* 2 * dims for each worker, and a cache line */
 } LofSplitter;
 
 /* Makes room to split `count` points. */

@@ -7,7 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/index/split.h"
 
-#define MAX_GATHERED_WIDTH 32
+#define MAX_GATHERED_WIDTH (LOF_NARROWEST_FLOAT4S - 1)
 #define GATHERED_VALUES 32768 /* a node with no more is copied together before it is split */
 
 typedef struct Builder {
@@ -69,13 +69,13 @@ static void build_gathered(const Builder *builder, LofNode *node, int depth, int
     double *copy = builder->workspace + 2 * room * worker;
     int32_t *sources = (int32_t *) (copy + room);
     int32_t *rows = tree->rows + node->begin;
-    gather_points(width, copy, builder->splitter.values, rows, node->count);
+    gather_points(width, copy, builder->splitter.values.values, rows, node->count);
     for (int32_t i = 0; i < node->count; i++) {
         sources[i] = rows[i];
         rows[i] = i;
     }
     Builder local = *builder;
-    local.splitter.values = copy;
+    local.splitter.values.values = copy;
     local.gathered_size = 0;
     build_subtree(&local, node, depth, worker, spent);
     if (!lof_ok(builder->env))
@@ -167,9 +167,9 @@ static bool finish(Builder *builder, int32_t count)
     tree->node_count = *builder->node_count;
     tree->leaves = LOF_NEW(env, int32_t, tree->node_count / 2 + 1);
     tree->boxes = LOF_NEW(env, double, (size_t) tree->node_count * 2 * dims);
-    tree->points = (LofPoints){builder->splitter.values, tree->rows, count, width};
+    tree->points = lof_points_in(&builder->splitter.values, tree->rows, count);
     if (tree->gathered)
-        tree->points = (LofPoints){tree->gathered, NULL, count, width};
+        tree->points = (LofPoints){tree->gathered, .count = count, .width = width};
     if (!lof_ok(env))
         return false;
     number_leaves(tree, 0);
@@ -196,7 +196,7 @@ static void prepare_to_split(Builder *builder, int32_t count, int32_t max_leaves
     size_t workers = env->host.threads;
     builder->pending = LOF_NEW(env, int32_t, max_leaves);
     lof_splitter_prepare(&builder->splitter, count);
-    builder->tree->bulk = lof_bulk_find(env, geometry, builder->splitter.values,
+    builder->tree->bulk = lof_bulk_find(env, geometry, &builder->splitter.values,
                                         builder->tree->rows, count, builder->splitter.spare);
     builder->task_size = LOF_MAX(count / (4 * env->host.threads), 8 * LOF_LEAF);
     if (!builder->tree->gathered)
@@ -207,7 +207,7 @@ static void prepare_to_split(Builder *builder, int32_t count, int32_t max_leaves
         LOF_NEW(env, double, 2 * workers * builder->gathered_size * geometry->width);
 }
 
-bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, const double *values,
+bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, const LofRows *values,
                     int32_t *rows, int32_t count)
 {
     int32_t max_leaves = count / LOF_LEAST_LEAF + 2;
@@ -218,7 +218,7 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
     _Atomic int32_t node_count = 1;
     Builder builder = {.env = env,
                        .tree = tree,
-                       .splitter = {.env = env, .tree = tree, .values = values},
+                       .splitter = {.env = env, .tree = tree, .values = *values},
                        .node_count = &node_count};
     size_t width = geometry->width;
     if (width <= MAX_GATHERED_WIDTH)
@@ -231,7 +231,7 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
     if (count > LOF_LEAF)
         build_nodes(&builder);
     else if (tree->gathered)
-        gather_points(width, tree->gathered, values, rows, count);
+        gather_points(width, tree->gathered, values->values, rows, count);
     if (!lof_ok(env))
         return false;
     lof_free(env, builder.workspace);

@@ -31,7 +31,7 @@ typedef struct LofTree {
 } LofTree;
 
 /* Takes over `rows`, which lists at least one row of `values`. */
-bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, const double *values,
+bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, const LofRows *values,
                     int32_t *rows, int32_t count);
 void lof_tree_free(LofEnv *env, LofTree *tree);
 

@@ -18,19 +18,20 @@ static bool are_usable(LofEnv *env, const LofAnalysis *analysis)
     return usable;
 }
 
-static const double *embed(LofCodec *codec, LofAnalysis *analysis)
+static bool embed(LofCodec *codec, LofAnalysis *analysis)
 {
     LofEnv *env = codec->env;
     LofSpace *space = &analysis->data.space;
     lof_space_complete(env, space, analysis->data.rows.dims, &analysis->data.options);
     analysis->data.status = lof_classify_rows(env, &analysis->data.rows, &analysis->data.options);
     if (!lof_ok(env))
-        return NULL;
-    const double *values = lof_space_embed(env, space, &analysis->data.rows, analysis->data.status);
-    return values && lof_codec_require(codec, "values", are_usable(env, analysis)) ? values : NULL;
+        return false;
+    analysis->data.embedded =
+        lof_space_embed(env, space, &analysis->data.rows, analysis->data.status);
+    return lof_ok(env) && lof_codec_require(codec, "values", are_usable(env, analysis));
 }
 
-static bool index_points(LofEnv *env, LofAnalysis *analysis, const double *embedded)
+static bool index_points(LofEnv *env, LofAnalysis *analysis)
 {
     int32_t count = analysis->data.rows.count;
     int32_t *representatives = LOF_NEW(env, int32_t, count);
@@ -38,7 +39,7 @@ static bool index_points(LofEnv *env, LofAnalysis *analysis, const double *embed
         representatives[row] = row;
     return representatives &&
            lof_distinct_build(env, &analysis->data.distinct, &analysis->data.space.geometry,
-                              embedded, representatives, count) &&
+                              &analysis->data.embedded, representatives) &&
            lof_distinct_index(env, &analysis->data.distinct);
 }
 
@@ -100,8 +101,7 @@ static const LofAnalysis *rebuild(LofCodec *codec, const LofModelParts *parts)
     if (analysis->data.counts.too_few)
         return analysis;
 
-    const double *embedded = embed(codec, analysis);
-    if (!embedded || !index_points(env, analysis, embedded))
+    if (!embed(codec, analysis) || !index_points(env, analysis))
         return NULL;
     if (parts->weights)
         renumber_weights(codec, analysis, parts->weights);

@@ -21,8 +21,7 @@ static void count_points(LofEnv *env, const LofRows *rows, LofModelParts *parts)
     if (!status || lof_count_rows(status, rows->count, &head->options).too_few)
         return;
 
-    columns.rows.values = lof_space_fit(env, &parts->space, rows, status, &head->options, NULL);
-    columns.rows.dims = parts->space.geometry.width;
+    columns.rows = lof_space_fit(env, &parts->space, rows, status, &head->options, NULL);
     columns.status = status;
     const int32_t *representatives = columns.rows.values ? lof_first_copies(env, &columns) : NULL;
     int64_t spent = 0;

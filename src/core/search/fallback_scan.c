@@ -134,15 +134,11 @@ static void scan_panels(void *argument, int worker, int64_t begin, int64_t end)
 
 static bool quantize_queries(ScanJob *job, int32_t count)
 {
-    LofPoints listed = job->search->queries->points;
-    int32_t *slots = LOF_NEW(job->env, int32_t, count);
-    for (int32_t i = 0; slots && i < count; i++)
-        slots[i] = listed.slots ? listed.slots[job->queries[i]] : job->queries[i];
-    listed.slots = slots;
-    listed.count = count;
+    LofPoints listed =
+        lof_choose_points(job->env, &job->search->queries->points, job->queries, count);
     lof_quantize(job->env, &job->quantized, &job->search->index->normalization, &listed, count,
                  job->points->bits);
-    lof_free(job->env, slots);
+    lof_free(job->env, (void *) listed.slots);
     return lof_ok(job->env);
 }
 

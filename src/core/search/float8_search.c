@@ -152,9 +152,11 @@ bool lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofL
 {
     const LofTree *tree = search->index->tree;
     bool is_point = search->source.queries_are_points;
+    const LofPoints *queries = &search->queries->points;
+    double room[lof_room(queries->float4s, queries->width)];
     Descent descent = {env,
                        tree,
-                       lof_point(&search->queries->points, query),
+                       lof_read_point(env, queries, query, room),
                        .own = is_point ? query : -1,
                        .needed = LOF_MAX(search->needed - is_point, 1),
                        .list = list,

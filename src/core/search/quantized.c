@@ -4,7 +4,7 @@
 #include "core/base/parallel.h"
 
 typedef struct QuantizeJob {
-    const LofKernel *kernel;
+    const LofEnv *env;
     LofQuantized *quantized;
     const LofNormalization *normalization;
     const LofPoints *points;
@@ -17,13 +17,14 @@ static void quantize_strips(void *argument, int worker, int64_t begin, int64_t e
     const QuantizeJob *job = argument;
     int32_t count = job->quantized->count;
     size_t own = (size_t) worker * job->quantized->room;
+    double room[lof_room(job->points->float4s, job->points->width)];
     for (int32_t point = (int32_t) begin * LOF_STRIP; point < end * LOF_STRIP; point++) {
         const double *coordinates = NULL;
         if (point < count)
-            coordinates =
-                lof_point(job->points, lof_sample_position(point, count, job->points->count));
-        job->kernel->quantize(job->quantized, point, job->normalization, coordinates,
-                              job->values + own, job->integers + own);
+            coordinates = lof_read_point(
+                job->env, job->points, lof_sample_position(point, count, job->points->count), room);
+        job->env->kernel->quantize(job->quantized, point, job->normalization, coordinates,
+                                   job->values + own, job->integers + own);
     }
 }
 
@@ -45,7 +46,7 @@ bool lof_quantize(LofEnv *env, LofQuantized *quantized, const LofNormalization *
                                 .run_count = run_count,
                                 .offsets = LOF_NEW(env, int32_t, padded * run_count)};
     size_t room = (size_t) quantized->room * env->host.threads;
-    QuantizeJob job = {env->kernel,
+    QuantizeJob job = {env,
                        quantized,
                        normalization,
                        points,

@@ -19,8 +19,8 @@ static void measure_points(const LofSource *source, LofEnv *env, int32_t query, 
 {
     const LofSearch *search = (const LofSearch *) source;
     const LofTree *tree = search->index->tree;
-    lof_measure(env, tree->geometry, lof_point(&search->queries->points, query), &tree->points, ids,
-                count, distances);
+    lof_measure_from(env, tree->geometry, &search->queries->points, query, &tree->points, ids,
+                     count, distances);
 }
 
 void lof_search_measure(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,

@@ -19,6 +19,7 @@
 typedef struct Searcher {
     _Alignas(64) LofQueryBatch *batch;
     LofList list;
+    double *rooms; /* for a batch of queries that are held in float4 */
 } Searcher;
 
 typedef struct TreeJob {
@@ -48,9 +49,15 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pen
 {
     const LofSearch *search = job->search;
     Searcher *searcher = &job->searchers[worker];
-    if (!searcher->batch)
+    const LofPoints *queries = &search->queries->points;
+    size_t room = lof_room(queries->float4s, queries->width);
+    if (!searcher->batch) {
         searcher->batch = lof_batch_create(job->env, search->index, search->needed,
                                            LOF_MIN(job->count, LOF_LEAF));
+        searcher->rooms = LOF_NEW(job->env, double, (room * LOF_LEAF));
+    }
+    if (!lof_ok(job->env))
+        return false;
 
     int32_t begin = (int32_t) (number * job->batch_size);
     int32_t count = LOF_MIN(job->count - begin, job->batch_size);
@@ -61,10 +68,11 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pen
     }
     for (int32_t i = 0; i < count; i++) {
         pending->ids[i] = job->listed ? job->listed[begin + i] : begin + i;
-        pending->points[i] = lof_point(&search->queries->points, pending->ids[i]);
+        pending->points[i] =
+            lof_read_point(job->env, queries, pending->ids[i], searcher->rooms + i * room);
     }
     pending->lanes = lof_low_bits(count);
-    return lof_ok(job->env);
+    return true;
 }
 
 /* `ids` is padded. */
@@ -137,6 +145,7 @@ static bool run(TreeJob *job, int64_t batches, double batch_cost, LofWork work)
         return false;
     for (int worker = 0; worker < env->host.threads; worker++) {
         lof_batch_free(job->searchers[worker].batch);
+        lof_free(env, job->searchers[worker].rooms);
         lof_list_free(env, &job->searchers[worker].list);
     }
     lof_free(env, job->searchers);
@@ -174,10 +183,12 @@ double lof_tree_full_cost(const LofSearch *search)
 /* The nearest other point of its leaf stands in for a point's k-th nearest of all. */
 static bool prunes_half(LofEnv *env, const LofTree *tree, const LofNode *leaf, double *corner)
 {
-    const double *query = lof_point(&tree->points, leaf->begin);
+    double rooms[2][lof_room(tree->points.float4s, tree->points.width)];
+    const double *query = lof_read_point(env, &tree->points, leaf->begin, rooms[0]);
     double nearest = INFINITY;
     for (int32_t id = leaf->begin + 1; id < leaf->begin + leaf->count; id++) {
-        double norm = lof_norm_between(env, tree->geometry, query, lof_point(&tree->points, id));
+        double norm = lof_norm_between(env, tree->geometry, query,
+                                       lof_read_point(env, &tree->points, id, rooms[1]));
         nearest = LOF_MIN(norm, nearest);
     }
     int pruned = 0;

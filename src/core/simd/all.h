@@ -14,6 +14,7 @@ const LofKernel KERNEL = {
     .has_8_bit_product = HAS_8_BIT_PRODUCT,
     .byte_run = BYTE_RUN,
     .direction = find_direction,
+    .widen = widen_row,
     .enclose = enclose_points,
     .norms = exact_norms,
     .sort = sort_short_list,

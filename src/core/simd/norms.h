@@ -197,7 +197,7 @@ LOF_INLINE bool packed_norms(int32_t dims, const LofGeometry *geometry, const do
                              const LofPoints *points, const int32_t *ids, int32_t count,
                              double *restrict norms)
 {
-    LofPoints packed = {points->values, NULL, points->count, dims};
+    LofPoints packed = {points->values, .count = points->count, .width = dims};
     return geometry->dims == dims && points->width == dims && !points->slots &&
            finish_norms(LOF_NORM_2, dims, geometry, query, packed, ids, count, norms);
 }

@@ -19,7 +19,7 @@ static LofRows without_missing(LofEnv *env, const LofRows *rows, const uint8_t *
         for (size_t at = row * dims; at < (row + 1) * dims; at++)
             values[at] = status[row] == LOF_ROW_MISSING ? NAN : rows->values[at];
     }
-    return (LofRows){values, rows->count, rows->dims};
+    return (LofRows){values, rows->count, .dims = rows->dims};
 }
 
 static LofOptions choosing_options(const LofContext *context, LofOptions options)
@@ -95,7 +95,7 @@ static bool score_members(LofEnv *env, Job *job, double *scores)
     const LofRows *points = &job->embedded.rows;
     LofContextGraph found = {job->options, &job->in_context.data, &job->in_context.knn,
                              .features = {&job->space.geometry,
-                                          {points->values, NULL, points->count, points->dims},
+                                          lof_points_in(points, NULL, points->count),
                                           .point_of_row = lof_first_copies(env, &job->embedded)}};
     if (!lof_ok(env) || !lof_context_graph_build(env, &found))
         return false;
@@ -132,8 +132,8 @@ bool lof_context_scores(LofEnv *env, const LofContext *context, const LofRows *f
     if (counts->too_few)
         return true;
 
-    const double *values = lof_space_fit(env, &job.space, &job.rows, status, options, NULL);
-    job.embedded = (LofColumns){{values, features->count, job.space.geometry.width}, status};
+    LofRows embedded = lof_space_fit(env, &job.space, &job.rows, status, options, NULL);
+    job.embedded = (LofColumns){embedded, status};
     LofRows positions = without_missing(env, &context->rows, status);
     if (!search_rows(env, &job.in_context, &positions, &choosing))
         return false;

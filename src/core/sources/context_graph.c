@@ -12,7 +12,8 @@ static int32_t *first_of_both(LofEnv *env, const LofContextGraph *found)
         pairs[2 * row] = context->distinct.point_of_row[row];
         pairs[2 * row + 1] = found->features.point_of_row[row];
     }
-    int32_t *firsts = lof_first_copies(env, &(LofColumns){{pairs, count, 2}, context->status});
+    int32_t *firsts =
+        lof_first_copies(env, &(LofColumns){{pairs, count, .dims = 2}, context->status});
     lof_free(env, pairs);
     return firsts;
 }
@@ -51,7 +52,8 @@ static bool number_members(LofEnv *env, LofContextGraph *found)
         weights[member]++;
         firsts[row] = member;
     }
-    found->members = (LofPoints){points->values, slots, starts[distinct_count], points->width};
+    found->members =
+        (LofPoints){points->values, slots, starts[distinct_count], .width = points->width};
     found->weights = found->members.count < usable ? weights : NULL;
     return lof_ok(env);
 }

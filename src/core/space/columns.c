@@ -3,6 +3,7 @@
 #include "core/base/numbers.h"
 #include "core/base/order.h"
 #include "core/base/parallel.h"
+#include "core/space/float4_rows.h"
 
 #define VALUE_COST 12 /* nanoseconds to copy a value and select among them */
 
@@ -84,7 +85,7 @@ static Summary summarise_column(LofEnv *env, const LofColumns *columns, int32_t 
     int32_t count = 0;
     int64_t spent = 0;
     for (int32_t row = 0; row < rows->count && lof_pace(env, &spent, 4); row++) {
-        values[count] = rows->values[(size_t) row * rows->dims + column];
+        values[count] = lof_value(rows, row, column);
         count += !isnan(values[count]) && columns->status[row] != LOF_ROW_MISSING;
     }
     return count > 0 ? summarise(env, values, count) : (Summary){0, 0};
@@ -175,15 +176,14 @@ int32_t lof_varying_columns(LofEnv *env, const LofColumns *columns)
         constant[j] = j;
 
     int32_t count = rows->dims;
-    const double *first = NULL;
+    int32_t first = -1;
     int64_t spent = 0;
     for (int32_t row = 0; row < rows->count && count > 0 && lof_pace(env, &spent, count); row++) {
         if (columns->status[row] == LOF_ROW_MISSING)
             continue;
-        const double *values = rows->values + (size_t) row * rows->dims;
-        first = first ? first : values;
+        first = first < 0 ? row : first;
         for (int32_t i = count - 1; i >= 0; i--) {
-            if (values[constant[i]] != first[constant[i]])
+            if (lof_value(rows, row, constant[i]) != lof_value(rows, first, constant[i]))
                 constant[i] = constant[--count];
         }
     }

@@ -4,11 +4,13 @@
 
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
+#include "core/space/float4_rows.h"
 
 #define LOOKAHEAD 48 /* rows by which the prefetch of a slot leads its use */
 
 typedef struct CopyJob {
-    const LofColumns *columns;
+    const LofEnv *env;
+    const LofRows *rows;
     uint64_t seed;
     uint32_t *hashes;
 } CopyJob;
@@ -26,9 +28,10 @@ static void hash_rows(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
     const CopyJob *job = argument;
-    int32_t dims = job->columns->rows.dims;
+    int32_t dims = job->rows->dims;
+    double room[lof_room(job->rows->float4s, dims)];
     for (int64_t row = begin; row < end; row++) {
-        const double *values = job->columns->rows.values + row * dims;
+        const double *values = lof_read_row(job->env, job->rows, row, room);
         uint64_t states[4] = {job->seed, job->seed + 1, job->seed + 2, job->seed + 3};
         int32_t j = 0;
         for (; j + 4 <= dims; j += 4) {
@@ -44,10 +47,8 @@ static void hash_rows(void *argument, int worker, int64_t begin, int64_t end)
 
 static bool rows_equal(const LofRows *rows, int32_t a, int32_t b)
 {
-    const double *first = rows->values + (size_t) a * rows->dims;
-    const double *second = rows->values + (size_t) b * rows->dims;
     int32_t j = 0;
-    while (j < rows->dims && first[j] == second[j])
+    while (j < rows->dims && lof_value(rows, a, j) == lof_value(rows, b, j))
         j++;
     return j == rows->dims;
 }
@@ -85,7 +86,7 @@ int32_t *lof_first_copies(LofEnv *env, const LofColumns *columns)
                    .row_bits = 32 - __builtin_clz((unsigned) rows->count | 1)};
     table.slots = LOF_NEW_ZEROED(env, uint32_t, table.size);
     /* An address is a seed that input cannot be built against; no result depends on it. */
-    CopyJob job = {columns, (uintptr_t) table.slots, LOF_NEW(env, uint32_t, rows->count)};
+    CopyJob job = {env, rows, (uintptr_t) table.slots, LOF_NEW(env, uint32_t, rows->count)};
     if (!lof_parallel(env, rows->count, 2 + 0.5 * rows->dims, hash_rows, &job))
         return NULL;
 

@@ -136,5 +136,5 @@ LofRows lof_factors_by_elimination(LofEnv *env, LofFactors *factors, const LofCo
                 rank * sizeof(double));
     lof_free(env, job.left);
     lof_free(env, job.largest);
-    return (LofRows){job.components, job.count, factors->rank};
+    return (LofRows){job.components, job.count, .dims = factors->rank};
 }

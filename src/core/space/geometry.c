@@ -8,7 +8,26 @@
 #include "core/space/globe.h"
 
 #define VALUES_AT_ONCE 65536
+#define FLOATS_IN_LINE 16
 #define POWER_COST 16 /* of one pow(), in plain values */
+
+void lof_copy_point(const LofEnv *env, const LofPoints *points, int32_t id, double *copy)
+{
+    const double *point = lof_read_point(env, points, id, copy);
+    if (point != copy)
+        memcpy(copy, point, points->width * sizeof *copy);
+}
+
+LofPoints lof_choose_points(LofEnv *env, const LofPoints *points, const int32_t *ids, int32_t count)
+{
+    LofPoints chosen = *points;
+    int32_t *slots = LOF_NEW(env, int32_t, count);
+    for (int32_t i = 0; slots && i < count; i++)
+        slots[i] = (int32_t) lof_slot(points, ids[i]);
+    chosen.slots = slots;
+    chosen.count = count;
+    return chosen;
+}
 
 static double weighted_gap(double a, double b, double weight)
 {
@@ -43,6 +62,26 @@ double lof_distance_of_norm(const LofGeometry *geometry, double norm)
     return geometry->form == LOF_FORM_HALF_SQUARE ? norm * norm / 2 : norm;
 }
 
+/* Widens two points at a time, while the next two are fetched. */
+static void float4_norms(const LofKernel *kernel, const LofGeometry *geometry, const double *query,
+                         const LofPoints *points, const int32_t *ids, int32_t count, double *norms)
+{
+    size_t width = points->width;
+    double values[2 * width];
+    LofPoints pair = {values, .count = 2, .width = points->width};
+    for (int32_t first = 0; first < count; first += 2) {
+        int32_t size = LOF_MIN(count - first, 2);
+        for (int32_t i = 0; i < size; i++) {
+            size_t next = lof_slot(points, ids[LOF_MIN(first + i + 2, count - 1)]);
+            for (size_t j = 0; j < width; j += FLOATS_IN_LINE)
+                __builtin_prefetch(points->float4s.values + next * width + j);
+            kernel->widen(&points->float4s, lof_slot(points, ids[first + i]), points->width,
+                          values + i * width);
+        }
+        kernel->norms(geometry, query, &pair, (int32_t[]){0, 1}, size, norms + first);
+    }
+}
+
 static void measure(const LofKernel *kernel, const LofGeometry *geometry, const double *query,
                     const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
 {
@@ -50,7 +89,10 @@ static void measure(const LofKernel *kernel, const LofGeometry *geometry, const 
         lof_globe_distances(query, points, ids, count, distances);
         return;
     }
-    kernel->norms(geometry, query, points, ids, count, distances);
+    if (points->values)
+        kernel->norms(geometry, query, points, ids, count, distances);
+    else
+        float4_norms(kernel, geometry, query, points, ids, count, distances);
     if (geometry->form == LOF_FORM_HALF_SQUARE) {
         for (int32_t i = 0; i < count; i++)
             distances[i] = lof_kept_apart(distances[i] * distances[i] / 2, distances[i] > 0);
@@ -82,10 +124,32 @@ __attribute__((noinline)) static void measure_in_steps(LofEnv *env, const LofGeo
 void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
                  const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
 {
-    if (geometry->form == LOF_FORM_NORM && point_cost(geometry) * count <= VALUES_AT_ONCE)
+    if (geometry->form == LOF_FORM_NORM && points->values &&
+        point_cost(geometry) * count <= VALUES_AT_ONCE)
         env->kernel->norms(geometry, query, points, ids, count, distances);
     else
         measure_in_steps(env, geometry, query, points, ids, count, distances);
+}
+
+__attribute__((noinline)) static void measure_from_float4s(LofEnv *env, const LofGeometry *geometry,
+                                                           const LofPoints *queries, int32_t query,
+                                                           const LofPoints *points,
+                                                           const int32_t *ids, int32_t count,
+                                                           double *distances)
+{
+    double room[queries->width];
+    lof_measure(env, geometry, lof_read_point(env, queries, query, room), points, ids, count,
+                distances);
+}
+
+void lof_measure_from(LofEnv *env, const LofGeometry *geometry, const LofPoints *queries,
+                      int32_t query, const LofPoints *points, const int32_t *ids, int32_t count,
+                      double *distances)
+{
+    if (queries->values)
+        lof_measure(env, geometry, lof_point(queries, query), points, ids, count, distances);
+    else
+        measure_from_float4s(env, geometry, queries, query, points, ids, count, distances);
 }
 
 void lof_measure_norms(LofEnv *env, const LofGeometry *geometry, const double *query,
@@ -99,15 +163,14 @@ void lof_measure_norms(LofEnv *env, const LofGeometry *geometry, const double *q
 double lof_norm_between(LofEnv *env, const LofGeometry *geometry, const double *a, const double *b)
 {
     double norms[1 + LOF_PADDING];
-    lof_measure_norms(env, geometry, a, &(LofPoints){b, NULL, 1, geometry->width}, (int32_t[]){0},
-                      1, norms);
+    lof_measure_norms(env, geometry, a, &(LofPoints){b, .count = 1, .width = geometry->width},
+                      (int32_t[]){0}, 1, norms);
     return norms[0];
 }
 
 bool lof_measure_list(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
                       int32_t query, LofList *list)
 {
-    lof_measure(env, geometry, lof_point(points, query), points, list->ids, list->count,
-                list->distances);
+    lof_measure_from(env, geometry, points, query, points, list->ids, list->count, list->distances);
     return lof_ok(env);
 }

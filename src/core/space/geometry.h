@@ -5,6 +5,7 @@
 #include <float.h>
 
 #include "core/base/list.h"
+#include "core/space/float4_rows.h"
 
 typedef enum LofNorm {
     LOF_NORM_2,
@@ -35,12 +36,44 @@ typedef struct LofPoints {
     const int32_t *slots; /* where each point is in `values`; NULL if they are in order */
     int32_t count;
     int32_t width;
+    LofFloat4s float4s; /* in place of `values`, if that is NULL */
 } LofPoints;
 
+static inline LofPoints lof_points_in(const LofRows *rows, const int32_t *slots, int32_t count)
+{
+    return (LofPoints){rows->values, slots, count, rows->dims, rows->float4s};
+}
+
+static inline size_t lof_slot(const LofPoints *points, int32_t id)
+{
+    return points->slots ? points->slots[id] : id;
+}
+
+/* For points that are held in float8. The next two take any. */
 static inline const double *lof_point(const LofPoints *points, int32_t id)
 {
-    return points->values + (size_t) (points->slots ? points->slots[id] : id) * points->width;
+    return points->values + lof_slot(points, id) * points->width;
 }
+
+static inline double lof_coordinate(const LofPoints *points, int32_t id, int32_t axis)
+{
+    LofRows rows = {points->values, points->count, points->width, points->float4s};
+    return lof_value(&rows, lof_slot(points, id), axis);
+}
+
+/* As lof_read_row(). */
+static inline const double *lof_read_point(const LofEnv *env, const LofPoints *points, int32_t id,
+                                           double *room)
+{
+    LofRows rows = {points->values, points->count, points->width, points->float4s};
+    return lof_read_row(env, &rows, lof_slot(points, id), room);
+}
+
+void lof_copy_point(const LofEnv *env, const LofPoints *points, int32_t id, double *copy);
+
+/* The listed points, with new slots that the caller frees. */
+LofPoints lof_choose_points(LofEnv *env, const LofPoints *points, const int32_t *ids,
+                            int32_t count);
 
 /* Searches count on different points being apart, so their distance may not underflow to 0. */
 static inline double lof_kept_apart(double distance, bool differ)
@@ -60,6 +93,11 @@ double lof_distance_of_norm(const LofGeometry *geometry, double norm);
  */
 void lof_measure(LofEnv *env, const LofGeometry *geometry, const double *query,
                  const LofPoints *points, const int32_t *ids, int32_t count, double *distances);
+
+/* The same, from one of some points. */
+void lof_measure_from(LofEnv *env, const LofGeometry *geometry, const LofPoints *queries,
+                      int32_t query, const LofPoints *points, const int32_t *ids, int32_t count,
+                      double *distances);
 
 /* The same, but the norms that the distances rise with. */
 void lof_measure_norms(LofEnv *env, const LofGeometry *geometry, const double *query,

@@ -4,7 +4,7 @@
 
 static bool direction(const LofEnv *env, const LofSpace *space, const double *row, double *point)
 {
-    return env->kernel->direction(&space->scaling, row, space->geometry.dims, point);
+    return env->kernel->direction(&space->scaling, row, space->geometry.dims, point).largest > 0;
 }
 
 static bool whiten(const LofEnv *env, const LofSpace *space, const double *row, double *point)

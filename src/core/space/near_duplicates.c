@@ -111,12 +111,10 @@ static void split_groups(LofEnv *env, Groups *groups, const Column *column)
 
 static bool precedes(const LofPoints *points, int32_t a, int32_t b)
 {
-    const double *first = lof_point(points, a);
-    const double *second = lof_point(points, b);
     int32_t j = 0;
-    while (j < points->width - 1 && first[j] == second[j])
+    while (j < points->width - 1 && lof_coordinate(points, a, j) == lof_coordinate(points, b, j))
         j++;
-    return first[j] < second[j];
+    return lof_coordinate(points, a, j) < lof_coordinate(points, b, j);
 }
 
 /* The lowest point stands for its group, whatever the order of the rows. */
@@ -147,7 +145,7 @@ int32_t *lof_near_duplicate_representatives(LofEnv *env, const LofGeometry *geom
     int64_t spent = 0;
     for (int32_t j = 0; j < geometry->dims && groups.count < count && lof_checkpoint(env); j++) {
         for (int32_t i = 0; i < count && lof_pace(env, &spent, 5); i++)
-            column.values[i] = lof_point(points, ids ? ids[i] : i)[j] + 0.0;
+            column.values[i] = lof_coordinate(points, ids ? ids[i] : i, j) + 0.0;
         column.order = lof_ok(env) ? lof_order_descending(env, column.values, count) : NULL;
         column.negligible = negligible_gap(env, &column);
         if (lof_ok(env))

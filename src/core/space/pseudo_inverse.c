@@ -1,7 +1,7 @@
 /*
  * Columns in very different units would lose the light ones' digits in a plain Gram-Schmidt. So
- * the loadings are first put in echelon form, heaviest pivot first. No vector then has anything in a
- * column that outweighs its pivot, and no later step takes a large number from another.
+ * the loadings are first put in echelon form, heaviest pivot first. No vector then has anything in
+ * a column that outweighs its pivot, and no later step takes a large number from another.
  */
 #include "core/space/pseudo_inverse.h"
 

@@ -2,8 +2,10 @@
 
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
+#include "core/space/float4_rows.h"
 
 typedef struct Job {
+    const LofEnv *env;
     const LofOptions *options;
     LofRows rows;
     uint8_t *status;
@@ -33,11 +35,13 @@ static void classify(void *argument, int worker, int64_t begin, int64_t end)
     bool fills = job->options->missing == LOF_MISSING_MEDIAN;
     bool needs_direction =
         job->options->metric == LOF_COSINE && job->options->scale == LOF_SCALE_NONE;
-    bool has_gaps = count_gaps(job->rows.values + begin * dims, (end - begin) * dims) > 0;
+    bool has_gaps =
+        !job->rows.values || count_gaps(job->rows.values + begin * dims, (end - begin) * dims) > 0;
+    double room[lof_room(job->rows.float4s, dims)];
 
     memset(job->status + begin, LOF_ROW_OK, end - begin);
     for (int64_t row = begin; row < end && (has_gaps || needs_direction); row++) {
-        const double *values = job->rows.values + row * dims;
+        const double *values = lof_read_row(job->env, &job->rows, row, room);
         int64_t gaps = has_gaps ? count_gaps(values, dims) : 0;
         if (gaps > 0)
             job->status[row] = fills && gaps < dims ? LOF_ROW_FILLED : LOF_ROW_MISSING;
@@ -48,7 +52,7 @@ static void classify(void *argument, int worker, int64_t begin, int64_t end)
 
 uint8_t *lof_classify_rows(LofEnv *env, const LofRows *rows, const LofOptions *options)
 {
-    Job job = {options, *rows, LOF_NEW(env, uint8_t, rows->count)};
+    Job job = {env, options, *rows, LOF_NEW(env, uint8_t, rows->count)};
     return lof_parallel(env, rows->count, 0.4 * rows->dims, classify, &job) ? job.status : NULL;
 }
 

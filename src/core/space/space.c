@@ -8,20 +8,16 @@ typedef struct RowJob {
     LofRows rows;
     uint8_t *status;
     double *output;
+    LofDirections *directions;
 } RowJob;
-
-static const double *row_values(const RowJob *job, int64_t row)
-{
-    return job->rows.values + (size_t) row * job->rows.dims;
-}
 
 static void fill(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
     const RowJob *job = argument;
     for (int64_t row = begin; row < end; row++) {
-        const double *values = row_values(job, row);
         double *filled = job->output + row * job->rows.dims;
+        const double *values = lof_read_row(job->env, &job->rows, row, filled);
         for (int32_t j = 0; j < job->rows.dims; j++)
             filled[j] = isnan(values[j]) ? job->space->medians[j] : values[j];
     }
@@ -34,7 +30,7 @@ static double *fill_gaps(LofEnv *env, RowJob *job)
         return NULL;
     job->output = LOF_NEW(env, double, (size_t) job->rows.count * job->rows.dims);
     lof_parallel(env, job->rows.count, job->rows.dims, fill, job);
-    job->rows.values = job->output;
+    job->rows = (LofRows){job->output, .count = job->rows.count, .dims = job->rows.dims};
     return job->output;
 }
 
@@ -44,7 +40,7 @@ static void transform(void *argument, int worker, int64_t begin, int64_t end)
     const RowJob *job = argument;
     const LofSpace *space = job->space;
     for (int64_t row = begin; row < end; row++) {
-        const double *values = row_values(job, row);
+        const double *values = job->rows.values + row * job->rows.dims;
         double *point = job->output + row * space->geometry.width;
         if (job->status[row] == LOF_ROW_MISSING)
             memset(point, 0, space->geometry.width * sizeof *point);
@@ -53,22 +49,49 @@ static void transform(void *argument, int worker, int64_t begin, int64_t end)
     }
 }
 
-static const double *embed_filled(LofEnv *env, RowJob *job, double *filled_copy,
-                                  double *overwritable)
+static void find_lengths(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const RowJob *job = argument;
+    double room[job->rows.dims];
+    for (int64_t row = begin; row < end; row++) {
+        LofLength *length = &job->directions->lengths[row];
+        *length = job->env->kernel->direction(&job->space->scaling,
+                                              lof_read_row(job->env, &job->rows, row, room),
+                                              job->rows.dims, room);
+        if (length->largest == 0)
+            job->status[row] = LOF_ROW_MISSING;
+    }
+}
+
+static LofRows direct_float4s(LofEnv *env, RowJob *job)
+{
+    LofRows rows = job->rows;
+    job->directions = lof_alloc(env, 1, sizeof(LofDirections) + rows.count * sizeof(LofLength));
+    if (!lof_parallel(env, rows.count, 20 + 1.5 * rows.dims, find_lengths, job))
+        return (LofRows){0};
+    job->directions->scaling = job->space->scaling;
+    rows.float4s.directions = job->directions;
+    return rows;
+}
+
+static LofRows embed_filled(LofEnv *env, RowJob *job, double *filled_copy, double *overwritable)
 {
     const LofSpace *space = job->space;
     if (!lof_metrics[space->metric].embed)
-        return lof_ok(env) ? job->rows.values : NULL;
+        return lof_ok(env) ? job->rows : (LofRows){0};
+    if (job->rows.float4s.values)
+        return direct_float4s(env, job);
     double passes = space->metric == LOF_MAHALANOBIS ? 0.2 * space->whitening.rank : 1.5;
     double *room = filled_copy ? filled_copy : overwritable;
     job->output = space->metric == LOF_COSINE && room
                       ? room
                       : LOF_NEW(env, double, (size_t) job->rows.count * space->geometry.width);
     if (!lof_parallel(env, job->rows.count, 20 + passes * job->rows.dims, transform, job))
-        return NULL;
+        return (LofRows){0};
     if (job->output != filled_copy)
         lof_free(env, filled_copy);
-    return job->output;
+    return (LofRows){job->output, .count = job->rows.count, .dims = space->geometry.width};
 }
 
 static LofGeometry geometry_of(LofEnv *env, const LofSpace *space, int32_t columns,
@@ -113,8 +136,8 @@ double lof_space_least_change(const LofSpace *space, const double *point)
     return lof_saturate(most);
 }
 
-const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
-                            const LofOptions *options, double *overwritable)
+LofRows lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
+                      const LofOptions *options, double *overwritable)
 {
     *space = (LofSpace){.metric = options->metric};
     RowJob job = {.env = env, .space = space, .rows = *rows, .status = status};
@@ -125,17 +148,16 @@ const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, u
     LofColumns columns = {job.rows, status};
     space->varying = lof_varying_columns(env, &columns);
     if (!lof_column_scaling(env, &columns, options->scale, &space->scaling))
-        return NULL;
+        return (LofRows){0};
     if (space->metric == LOF_MAHALANOBIS &&
         !lof_whitening_fit(env, &columns, space->scaling.weights, &space->whitening))
-        return NULL;
+        return (LofRows){0};
     return lof_space_complete(env, space, rows->dims, options)
                ? embed_filled(env, &job, filled_copy, overwritable)
-               : NULL;
+               : (LofRows){0};
 }
 
-const double *lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows,
-                              uint8_t *status)
+LofRows lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows, uint8_t *status)
 {
     RowJob job = {.env = env, .space = space, .rows = *rows, .status = status};
     return embed_filled(env, &job, fill_gaps(env, &job), NULL);

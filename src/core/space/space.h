@@ -20,8 +20,8 @@ typedef struct LofSpace {
  * Learns a space from rows, and returns them as lof_space_embed() would. At least two of them must
  * be usable. `overwritable` is NULL, or the rows' own values if they may be overwritten.
  */
-const double *lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
-                            const LofOptions *options, double *overwritable);
+LofRows lof_space_fit(LofEnv *env, LofSpace *space, const LofRows *rows, uint8_t *status,
+                      const LofOptions *options, double *overwritable);
 
 /* Completes a space that was learnt or stored, with its geometry and its constant columns. */
 bool lof_space_complete(LofEnv *env, LofSpace *space, int32_t dims, const LofOptions *options);
@@ -31,9 +31,8 @@ double lof_space_least_change(const LofSpace *space, const double *point);
 
 /*
  * Returns geometry.width values for each row: the rows' own, where they serve. Under cosine, a row
- * that filling or centring makes zero becomes missing.
+ * that filling or centring makes zero becomes missing. On failure there are no rows.
  */
-const double *lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows,
-                              uint8_t *status);
+LofRows lof_space_embed(LofEnv *env, const LofSpace *space, const LofRows *rows, uint8_t *status);
 
 #endif

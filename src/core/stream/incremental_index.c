@@ -10,7 +10,7 @@ LofIncrementalIndex *lof_incremental_create(LofEnv *env, const LofRows *window,
 {
     LofIncrementalIndex *index = LOF_NEW_ZEROED(env, LofIncrementalIndex, 1);
     uint8_t *status = lof_classify_rows(env, window, options);
-    if (!status || !lof_space_fit(env, &index->space, window, status, options, NULL))
+    if (!status || !lof_space_fit(env, &index->space, window, status, options, NULL).values)
         return NULL;
     int32_t width = index->space.geometry.width;
     index->options = *options;
@@ -61,11 +61,12 @@ static int32_t find_copy(const LofIncrementalIndex *index, const LofRows *window
 /* Writes a row's coordinates at a point. False for a missing row, or on failure. */
 static bool embed(LofEnv *env, LofIncrementalIndex *index, const double *values, int32_t point)
 {
-    LofRows row = {values, 1, index->dims};
+    LofRows row = {values, 1, .dims = index->dims};
     size_t width = index->points.width;
     uint8_t *status = lof_classify_rows(env, &row, &index->options);
     bool is_usable = status && *status != LOF_ROW_MISSING;
-    const double *embedded = is_usable ? lof_space_embed(env, &index->space, &row, status) : NULL;
+    const double *embedded =
+        is_usable ? lof_space_embed(env, &index->space, &row, status).values : NULL;
     if (embedded)
         memcpy(index->values + point * width, embedded, width * sizeof *embedded);
     lof_free_since(env, status);

@@ -216,12 +216,12 @@ bool lof_snapshot_begin(LofEnv *env, LofSnapshot *snapshot, LofIncrementalIndex 
                               .k_distances = LOF_NEW(env, double, (ids * levels) + LOF_PADDING),
                               .has_k_distances = LOF_NEW(env, bool, ids)};
     const double *values =
-        lof_space_fit(env, &snapshot->space, window, status, &index->options, NULL);
+        lof_space_fit(env, &snapshot->space, window, status, &index->options, NULL).values;
     if (!values)
         return false;
     int32_t width = snapshot->space.geometry.width;
-    snapshot->embedded = (LofColumns){{values, window->count, width}, status};
-    snapshot->points = (LofPoints){values, index->latest_row, ids, width};
+    snapshot->embedded = (LofColumns){{values, window->count, .dims = width}, status};
+    snapshot->points = (LofPoints){values, index->latest_row, ids, .width = width};
     snapshot->source = (LofSource){.queries_are_points = true};
     memcpy(snapshot->weights, index->weights, ids * sizeof *snapshot->weights);
 

@@ -27,7 +27,8 @@ static Scoring *wrap(LofEnv *env, Features *rows, LofAnalysis *analysis)
 static Scoring *score_new_rows(LofEnv *env, Features *rows, const LofAnalysis *history,
                                CallState *call_state)
 {
-    Scoring *scoring = wrap(env, rows, lof_analyse_against(env, history, features_rows(rows)));
+    Scoring *scoring =
+        wrap(env, rows, lof_analyse_against(env, history, features_rows_as_held(rows)));
 
     if (scoring->counts.missing > 0)
         call_warn_missing(call_state, scoring->counts.missing, rows->rows.count);
@@ -41,7 +42,7 @@ static Scoring *score(LofEnv *env, Features *rows, Features *history, CallState 
     Features *known = history ? history : rows;
     Scoring *own = wrap(env, known,
                         (known->is_expendable ? lof_analyse_in_place : lof_analyse)(
-                            env, features_rows(known), &known->options));
+                            env, features_rows_as_held(known), &known->options));
 
     features_warn(known, own->counts, call_state);
     if (!history)

@@ -104,7 +104,7 @@ PG_FUNCTION_INFO_V1(lof_similarity_final);
 Datum lof_similarity_final(PG_FUNCTION_ARGS)
 {
     const ByteBuffer *list = &((ScoreLists *) PG_GETARG_POINTER(0))->lists[0];
-    LofRows pairs = {(double *) list->data, items(list, 2), 2};
+    LofRows pairs = {(double *) list->data, items(list, 2), .dims = 2};
     LofEnv *env = host_create_env(CurrentMemoryContext, NULL);
 
     return finish(fcinfo, env, lof_pair_similarity(env, &pairs));

@@ -103,9 +103,9 @@ static void list_rows(Gatherer *gatherer, const TablePartition *partition, const
         Explanation why = partition->scoring->detector->explain(partition->scoring, row);
 
         top_list_add(report->rows, standing,
-                     page_outlier_row(
-                         partition_name(report, partition), text_or(table_key(source, row), "NULL"),
-                         &why, source->features->rows.values + (size_t) row * why.share_count));
+                     page_outlier_row(partition_name(report, partition),
+                                      text_or(table_key(source, row), "NULL"), &why,
+                                      features_row(source->features, row)));
         MemoryContextReset(gatherer->scratch);
     }
     MemoryContextSwitchTo(partition->context);

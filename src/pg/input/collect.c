@@ -7,6 +7,7 @@
 
 #include "core/base/numbers.h"
 #include "pg/input/feature_checks.h"
+#include "pg/input/float4_matrix.h"
 #include "pg/values/vectors.h"
 
 Features *features_create(MemoryContext owner, FeatureType *type, const LofOptions *options)
@@ -29,7 +30,13 @@ static double *row_at(const Features *features, int32 row)
 
 static double *last_row(const Features *features)
 {
-    return row_at(features, features->rows.count - 1);
+    return unlikely(features->staged) ? features->staged
+                                      : row_at(features, features->rows.count - 1);
+}
+
+static size_t row_bytes(const Features *features)
+{
+    return features->rows.dims * (unlikely(features->staged) ? sizeof(float) : sizeof(double));
 }
 
 static void fill_missing(double *values, int32 count)
@@ -141,7 +148,9 @@ static pg_attribute_always_inline void read_field(Features *features, int index,
 static inline void begin_row(Features *features)
 {
     check_row_count((int64) features->rows.count + 1);
-    buffer_extend(&features->matrix, features->rows.dims * sizeof(double));
+    if (unlikely(features->matrix.size + row_bytes(features) > features->matrix.capacity))
+        float4_matrix_consider(features, features->rows.count + 1);
+    buffer_extend(&features->matrix, row_bytes(features));
     features->rows.count++;
     if (unlikely(!features->widths) && features->type->count > 0)
         lay_out_fields(features);
@@ -172,6 +181,8 @@ static inline void end_row(Features *features)
                  features->options.metric == LOF_HAVERSINE ||
                  features->options.missing == LOF_MISSING_ERROR))
         features_check_row(features, row);
+    if (unlikely(features->staged))
+        float4_matrix_store(features, features->rows.count - 1, row);
 }
 
 void features_add_columns(Features *features, const Datum *values, const bool *nulls)
@@ -208,7 +219,9 @@ void features_add(Features *features, Datum value, bool isnull)
 
 void features_reserve(Features *features, int32 count)
 {
-    size_t bytes = (size_t) count * features->rows.dims * sizeof(double);
+    float4_matrix_consider(features, count);
+
+    size_t bytes = count * row_bytes(features);
 
     if (bytes > features->matrix.capacity)
         buffer_grow(&features->matrix, bytes);
@@ -216,6 +229,7 @@ void features_reserve(Features *features, int32 count)
 
 void features_forget(Features *features, int32 count)
 {
+    float4_matrix_widen(features);
     features->forgotten += count;
     features->shifts.size = 0;
     features->rows.count -= count;
@@ -258,7 +272,7 @@ void features_match(Features *features, Features *reference)
     features_conform(reference, "source", count, features->widths);
 }
 
-const LofRows *features_rows(Features *features)
+const LofRows *features_rows_as_held(Features *features)
 {
     /* Every row was NULL, but the core still expects a latitude and a longitude. */
     if (features->options.metric == LOF_HAVERSINE && features->rows.dims == 1) {
@@ -266,8 +280,22 @@ const LofRows *features_rows(Features *features)
         if (features->widths)
             features->widths[0] = 2;
     }
-    features->rows.values = row_at(features, 0);
+    features->rows.values = features->staged ? NULL : row_at(features, 0);
+    features->rows.float4s.values = features->staged ? (float *) features->matrix.data : NULL;
     return &features->rows;
+}
+
+const LofRows *features_rows(Features *features)
+{
+    float4_matrix_widen(features);
+    return features_rows_as_held(features);
+}
+
+const double *features_row(const Features *features, int32 row)
+{
+    return features->staged
+               ? float4_matrix_read(features, row, palloc(features->rows.dims * sizeof(double)))
+               : row_at(features, row);
 }
 
 void features_warn(const Features *features, LofCounts counts, CallState *call_state)

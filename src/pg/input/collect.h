@@ -19,6 +19,10 @@ typedef struct Features {
     LofRows rows; /* `values` is set by features_rows() */
     int32 forgotten;
 
+    /* A large matrix of `real` is held in float4. A row is then read into `staged`, and stored. */
+    double *staged;
+    bool needs_float8;
+
     /*
      * Each field's columns. An array that has only been NULL so far has width 0 and one column
      * of NaN, and gets its other columns when its length is known. NULL before the first value.
@@ -74,8 +78,14 @@ void features_conform(Features *features, const char *other, int count, const in
 void features_refuse_mismatch(const char *other, const char *what, int32 count, int32 other_count)
     __attribute__((noreturn));
 
-/* The matrix, valid until the next change. */
+/* The matrix in float8, valid until the next change. */
 const LofRows *features_rows(Features *features);
+
+/* The matrix as it is held, which may be in float4. The function above is then a change. */
+const LofRows *features_rows_as_held(Features *features);
+
+/* One row of that, which may be a copy in the current context. */
+const double *features_row(const Features *features, int32 row);
 
 /* Gives the call's warnings about a scoring of these rows. */
 void features_warn(const Features *features, LofCounts counts, CallState *call_state);

@@ -53,8 +53,8 @@ static void take_row(Scatter *scatter, const PlottedRows *rows, int32 row)
 {
     size_t dims = scatter->dims;
 
-    memcpy(scatter->values + scatter->count * dims,
-           features_rows(rows->features)->values + row * dims, dims * sizeof(double));
+    memcpy(scatter->values + scatter->count * dims, features_row(rows->features, row),
+           dims * sizeof(double));
     scatter->scores[scatter->count++] = rows->scores[row];
 }
 
@@ -109,7 +109,7 @@ Scatter *scatter_sample(const PlottedRows *rows, const PlottedRows *reference, T
 /* A gap goes where scoring put it: at the median, which the sample gives closely enough. */
 static double *column_values(const Scatter *scatter, LofEnv *env, int column)
 {
-    LofColumns columns = {{scatter->values, scatter->count, scatter->dims},
+    LofColumns columns = {{scatter->values, scatter->count, .dims = scatter->dims},
                           palloc0(scatter->count)};
     const double *medians = lof_column_medians(env, &columns);
     double *values = palloc(scatter->count * sizeof(double));
@@ -125,7 +125,7 @@ static double *column_values(const Scatter *scatter, LofEnv *env, int column)
 
 static Layout principal_components(const Scatter *scatter, LofEnv *env)
 {
-    LofRows rows = {scatter->values, scatter->count, scatter->dims};
+    LofRows rows = {scatter->values, scatter->count, .dims = scatter->dims};
     LofProjection projection;
     Layout layout;
 

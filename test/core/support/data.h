@@ -50,7 +50,7 @@ static inline double *table_row(const Table *table, int row)
 
 static inline LofRows rows_of(const Table *table)
 {
-    return (LofRows){table->values, table->count, table->dims};
+    return (LofRows){table->values, table->count, .dims = table->dims};
 }
 
 #endif

@@ -46,7 +46,7 @@ static LofRows make_probes(LofEnv *env, const LofModel *model)
         if (model->options.metric == LOF_HAVERSINE && fabs(probe[0]) > 90)
             probe[0] = 90;
     }
-    return (LofRows){values, count, model->dims};
+    return (LofRows){values, count, .dims = model->dims};
 }
 
 static void check_probe(LofEnv *env, const LofAnalysis *analysis, int row,
