@@ -118,7 +118,7 @@ void lof_cloud_measure(const LofAutoModel *model, const Block *block, double *re
 {
     float points[BLOCK_ROWS * MOST_AXES];
     lof_points_embed(model, block, points);
-    lof_whiten(&model->cloud, points, block->count, points);
+    lof_cloud_whiten(&model->cloud, points, block->count, points);
     measure_points(model, points, block->count, own_count(model), remoteness, isolation);
 }
 
@@ -134,7 +134,7 @@ void lof_cloud_attribute(const LofAutoModel *model, const Block *block, double *
     float point[MOST_AXES];
     Nearest nearest;
     lof_points_embed(model, &row, point);
-    lof_whiten(cloud, point, 1, point);
+    lof_cloud_whiten(cloud, point, 1, point);
     find_nearest(cloud, point, own_count(model), &nearest);
     for (int32_t a = 0; a < cloud->axes; a++) {
         for (int n = 0; n < NEIGHBOURS; n++)
@@ -221,7 +221,7 @@ bool lof_cloud_fit(LofEnv *env, LofAutoModel *model, const Block *sample)
                        LOF_NEW(env, double, count)};
     if (!lof_parallel(env, lof_divide_up(count, BLOCK_ROWS),
                       5.0 * BLOCK_ROWS * model->feature_count, embed_blocks, &fitting) ||
-        !lof_whitening_fit(env, cloud, fitting.points, count, ordinary, listed))
+        !lof_cloud_fit_axes(env, cloud, fitting.points, count, ordinary, listed))
         return false;
 
     for (int32_t p = 0; p < prototypes; p++) {

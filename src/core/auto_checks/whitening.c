@@ -17,7 +17,8 @@ typedef struct Fitting {
     double *matrix; /* axes by axes */
 } Fitting;
 
-VECTORISED void lof_whiten(const Cloud *cloud, const float *points, int32_t count, float *whitened)
+VECTORISED void lof_cloud_whiten(const Cloud *cloud, const float *points, int32_t count,
+                                 float *whitened)
 {
     int32_t axes = cloud->axes;
     for (int32_t i = 0; i < count; i++) {
@@ -145,8 +146,8 @@ static void fit_to_steps(const Fitting *fitting)
     invert_factor(fitting->matrix, axes, ridge, fitting->cloud->whitening);
 }
 
-bool lof_whitening_fit(LofEnv *env, Cloud *cloud, float *points, int32_t count, int32_t ordinary,
-                       int32_t *listed)
+bool lof_cloud_fit_axes(LofEnv *env, Cloud *cloud, float *points, int32_t count, int32_t ordinary,
+                        int32_t *listed)
 {
     size_t axes = cloud->axes;
     Fitting fitting = {cloud,
@@ -164,7 +165,7 @@ bool lof_whitening_fit(LofEnv *env, Cloud *cloud, float *points, int32_t count, 
     list_ordinary(&fitting, points, count);
     for (int round = 0; round < (ordinary < count ? 2 : 1) && lof_checkpoint(env); round++) {
         fit_to_steps(&fitting);
-        lof_whiten(cloud, points, count, fitting.work);
+        lof_cloud_whiten(cloud, points, count, fitting.work);
         list_ordinary(&fitting, fitting.work, ordinary);
     }
     memcpy(points, fitting.work, count * axes * sizeof *points);
