@@ -143,6 +143,18 @@ CREATE OR REPLACE FUNCTION lof_ensemble(scores float8[], combine text DEFAULT NU
     AS 'MODULE_PATHNAME', 'lof_ensemble_window'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
 
+CREATE FUNCTION lof_fit_table(
+    source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
+    key_columns text DEFAULT NULL, partition_by text DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL,
+    threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL
+) RETURNS TABLE (partition text, model lof_model) AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+COMMENT ON FUNCTION lof_fit_table(
+    regclass, text, integer, text, text, text, float8, text, text, text, text, integer, float8, float8
+) IS 'model of each partition of a table, to score new rows against';
+
 -- Planner support. CREATE OR REPLACE would drop it, so this comes last.
 
 CREATE FUNCTION lof_table_support(internal) RETURNS internal
@@ -184,6 +196,14 @@ COMMENT ON FUNCTION lof_graph_support(internal)
     IS 'planner support that estimates the rows of lof_graph';
 ALTER FUNCTION lof_graph(regclass, integer, text, boolean, text, text, integer, float8, float8)
     SUPPORT lof_graph_support;
+
+CREATE FUNCTION lof_fit_table_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION lof_fit_table_support(internal)
+    IS 'planner support that estimates the rows of lof_fit_table';
+ALTER FUNCTION lof_fit_table(
+    regclass, text, integer, text, text, text, float8, text, text, text, text, integer, float8, float8
+) SUPPORT lof_fit_table_support;
 
 CREATE FUNCTION lof_predict_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;

@@ -50,6 +50,7 @@ QUERIES = {
                                  NULL, 'spread', 'lof', NULL) AS result""",
     "lof_outliers": f"SELECT result FROM lof_outliers({TABLE}) result",
     "lof_report": f"SELECT replace(lof_report({TABLE}), {NOW}, '') AS result",
+    "lof_fit_table": f"SELECT result FROM lof_fit_table({TABLE}) result",
     "lof_graph": "SELECT result FROM lof_graph('edges', $k) result",
     "lof_predict": f"SELECT lof_predict({MODEL}, features) AS result FROM points",
     "lof_predict_detail": f"SELECT lof_predict_detail({MODEL}, features) AS result FROM points",

@@ -143,7 +143,7 @@ class Report(Pages):
                 sin(i::float8 * i) AS y FROM generate_series(1, 1000000) i
         """)
         whole = text(
-            self.report("'t', 'x, y', key_columns => 'id', contamination => 0.01, top => NULL")
+            self.report("'t', 'x, y', key_columns => 'id', contamination => 0.01, top => NULL, scale => 'robust'")
         )
         self.assertIn("5,000 of 1,000,000 rows drawn", whole)
         self.assertIn("Not listed: 9,000 of the 10,000 flagged rows", whole)

@@ -44,7 +44,13 @@ typedef enum LofDuplicates {
     LOF_DUPLICATES_AUTO
 } LofDuplicates;
 
+typedef enum LofDetector {
+    LOF_DETECTOR_NEIGHBORS,
+    LOF_DETECTOR_AUTO /* of the other options, it heeds `missing` and the last two */
+} LofDetector;
+
 typedef struct LofOptions {
+    LofDetector detector;
     int32_t k;
     int32_t k_max; /* at least k; the score is the highest over k..k_max */
     LofMetric metric;

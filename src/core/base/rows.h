@@ -27,7 +27,8 @@ typedef enum LofRowStatus {
     LOF_ROW_OK,
     LOF_ROW_FILLED,
     LOF_ROW_MISSING,
-    LOF_ROW_TOO_FEW /* usable, but fewer than k_max + 2 rows are */
+    LOF_ROW_TOO_FEW, /* usable, but fewer than k_max + 2 rows are */
+    LOF_ROW_POOLED   /* scored with the help of other groups */
 } LofRowStatus;
 
 typedef struct LofCounts {
@@ -43,7 +44,7 @@ typedef struct LofDetail {
     double k_distance; /* this, lrd and neighbors are those of the k that gave the score */
     double lrd;        /* NaN under the kNN methods, which have no density */
     double probability;
-    int32_t neighbors; /* rows in the neighbourhood */
+    int32_t neighbors; /* rows in the neighbourhood; 0 for a score that rests on none */
     int32_t copies;    /* other rows at the same place */
     int32_t rank;
     bool is_outlier;

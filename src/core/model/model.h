@@ -1,5 +1,5 @@
 /*
- * A ranked analysis as bytes, and back: all that scoring new rows against it needs.
+ * A fitted detector as bytes, and back: all that scoring new rows against it needs.
  *
  * The bytes carry no version or checksum: the caller wraps them. The reader trusts none of them.
  */
@@ -7,8 +7,9 @@
 #define LOF_MODEL_H
 
 #include "core/analysis/analysis.h"
+#include "core/auto/auto.h"
 
-#define LOF_MODEL_VERSION 1
+#define LOF_MODEL_LATEST_VERSION 2
 #define LOF_MODEL_LONGEST_NAME 255
 
 /* A field is a run of columns that the user gave as one value. */
@@ -25,10 +26,12 @@ typedef struct LofModel {
     int32_t dims;
     double cut;
     LofModelFields fields;
+    bool takes_columns_by_name;
+    LofModelFields group_columns; /* whose values name a row's group; only their names count */
 
-    /* A reference for lof_analyse_against(), and for nothing else. It has one row for each point.
-     */
+    /* One of these. An analysis that was read serves lof_analyse_against(), and nothing else. */
     const LofAnalysis *analysis;
+    const LofAutoModel *auto_model;
 } LofModel;
 
 /*
@@ -39,19 +42,27 @@ typedef struct LofModel {
 size_t lof_model_forecast(LofEnv *env, const LofRows *rows, const LofOptions *options,
                           LofModelFields fields, size_t limit);
 
-size_t lof_model_size(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields);
+/* The oldest that can hold the model. */
+static inline int lof_model_version(const LofModel *model)
+{
+    return model->options.detector == LOF_DETECTOR_AUTO || model->takes_columns_by_name ? 2 : 1;
+}
+
+/* To be written, a model with a ranked analysis need not set what the analysis knows. */
+size_t lof_model_size(LofEnv *env, const LofModel *model);
 
 /*
  * The next three return NULL if they succeed or the environment fails. Otherwise they name the part
  * of the model that is absent or invalid.
  */
-const char *lof_model_write(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields,
-                            void *bytes, size_t size);
+const char *lof_model_write(LofEnv *env, const LofModel *model, void *bytes, size_t size);
 
-/* Checks every value, and sets all but the analysis. It takes memory for the fields alone. */
-const char *lof_model_check(LofEnv *env, const void *bytes, size_t size, LofModel *model);
+/* Checks every value, and sets all but the analysis. */
+const char *lof_model_check(LofEnv *env, int version, const void *bytes, size_t size,
+                            LofModel *model);
 
-/* Also builds the analysis, which lives in the environment and borrows nothing. */
-const char *lof_model_open(LofEnv *env, const void *bytes, size_t size, LofModel *model);
+/* Also builds the analysis. The model lives in the environment and borrows nothing. */
+const char *lof_model_open(LofEnv *env, int version, const void *bytes, size_t size,
+                           LofModel *model);
 
 #endif

@@ -37,22 +37,53 @@ static void transfer_counts(LofCodec *codec, LofModel *head)
     DOUBLE(head->cut, "cut", RANGE(-INFINITY, INFINITY));
 }
 
-static void transfer_fields(LofCodec *codec, LofModel *head)
+/* Returns the columns that they take. */
+static int64_t transfer_list(LofCodec *codec, LofModelFields *fields, int32_t least, int32_t most)
 {
-    LofModelFields *fields = &head->fields;
-    INT(fields->count, "fields", head->rows > 0, head->dims);
+    INT(fields->count, "fields", least, most);
     if (lof_codec_has_input(codec)) {
         fields->widths = LOF_NEW_ZEROED(codec->env, int32_t, fields->count);
         fields->names = LOF_NEW_ZEROED(codec->env, const char *, fields->count);
     }
     int64_t columns = 0;
     for (int32_t i = 0; i < fields->count && lof_codec_ok(codec); i++) {
-        INT(fields->widths[i], "field widths", 0, head->dims);
+        INT(fields->widths[i], "field widths", 0, most);
         fields->names[i] =
             lof_codec_string(codec, "field names", fields->names[i], LOF_MODEL_LONGEST_NAME);
         columns += LOF_MAX(fields->widths[i], 1);
     }
-    lof_codec_require(codec, "field widths", fields->count == 0 || columns == head->dims);
+    return columns;
+}
+
+static void transfer_fields(LofCodec *codec, LofModel *head, int32_t least)
+{
+    int64_t columns = transfer_list(codec, &head->fields, least, head->dims);
+    lof_codec_require(codec, "field widths", head->fields.count == 0 || columns == head->dims);
+}
+
+/* Version 2 puts this before what version 1 holds. */
+static void transfer_kind(LofCodec *codec, LofModel *head)
+{
+    INT(head->options.detector, "detector", 0, LOF_DETECTOR_AUTO);
+    bool is_auto = head->options.detector == LOF_DETECTOR_AUTO;
+    INT(head->takes_columns_by_name, "matching", !is_auto, true);
+    transfer_list(codec, &head->group_columns, 0, is_auto ? LOF_MAX_DIMS : 0);
+}
+
+static void transfer_auto(LofCodec *codec, LofModel *head)
+{
+    INT(head->dims, "dimensions", 1, LOF_MAX_DIMS);
+    DOUBLE(head->cut, "cut", RANGE(-INFINITY, INFINITY));
+    transfer_fields(codec, head, 0);
+    head->auto_model = lof_auto_code(codec, head->auto_model);
+    if (!head->auto_model)
+        return;
+    const LofAutoInfo *info = lof_auto_info(head->auto_model);
+    bool agree = info->column_count == head->fields.count;
+    for (int32_t i = 0; agree && i < info->column_count; i++)
+        agree = info->columns[i].width == LOF_MAX(head->fields.widths[i], 1);
+    lof_codec_require(codec, "field widths", agree);
+    head->rows = head->points = info->row_count;
 }
 
 static void transfer_scaling(LofCodec *codec, LofScaling *scaling, size_t dims)
@@ -107,18 +138,29 @@ static void transfer_points(LofCodec *codec, LofModelParts *parts)
         DOUBLES(fitted->spreads, "LoOP spreads", MAGNITUDE, 1, levels, NULL);
 }
 
-bool lof_model_transfer(LofCodec *codec, LofModelParts *parts)
+static void transfer_neighbors(LofCodec *codec, LofModelParts *parts)
 {
     LofModel *head = &parts->head;
-    transfer_options(codec, &head->options);
     transfer_counts(codec, head);
-    transfer_fields(codec, head);
+    transfer_fields(codec, head, head->rows > 0);
     parts->calibration.cut = head->cut;
     if (head->points > 0) {
         transfer_calibration(codec, head, &parts->calibration);
         transfer_space(codec, head, &parts->space);
         transfer_points(codec, parts);
     }
+}
+
+bool lof_model_transfer(LofCodec *codec, LofModelParts *parts)
+{
+    LofModel *head = &parts->head;
+    if (parts->version >= 2)
+        transfer_kind(codec, head);
+    transfer_options(codec, &head->options);
+    if (head->options.detector == LOF_DETECTOR_AUTO)
+        transfer_auto(codec, head);
+    else
+        transfer_neighbors(codec, parts);
     return lof_codec_require(codec, "length",
                              codec->mode == LOF_CODEC_MEASURE || codec->position == codec->size);
 }

@@ -8,6 +8,7 @@
 
 /* What is stored. Points are in the order of their rows, whatever numbers a tree gives them. */
 typedef struct LofModelParts {
+    int version;
     LofModel head;
     LofCalibration calibration;
     LofSpace space;   /* without its geometry */

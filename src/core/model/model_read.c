@@ -111,24 +111,26 @@ static const LofAnalysis *rebuild(LofCodec *codec, const LofModelParts *parts)
     return lof_codec_ok(codec) ? analysis : NULL;
 }
 
-static const char *read_model(LofEnv *env, LofCodecMode mode, const void *bytes, size_t size,
-                              LofModel *model)
+static const char *read_model(LofEnv *env, LofCodecMode mode, int version, const void *bytes,
+                              size_t size, LofModel *model)
 {
     lof_begin_phase(env, "reading the model");
     LofCodec codec = {.env = env, .mode = mode, .input = bytes, .size = size};
-    LofModelParts parts = {0};
-    if (lof_model_transfer(&codec, &parts) && mode == LOF_CODEC_READ)
+    LofModelParts parts = {.version = version};
+    if (lof_model_transfer(&codec, &parts) && mode == LOF_CODEC_READ && !parts.head.auto_model)
         parts.head.analysis = rebuild(&codec, &parts);
     *model = parts.head;
     return codec.problem;
 }
 
-const char *lof_model_check(LofEnv *env, const void *bytes, size_t size, LofModel *model)
+const char *lof_model_check(LofEnv *env, int version, const void *bytes, size_t size,
+                            LofModel *model)
 {
-    return read_model(env, LOF_CODEC_CHECK, bytes, size, model);
+    return read_model(env, LOF_CODEC_CHECK, version, bytes, size, model);
 }
 
-const char *lof_model_open(LofEnv *env, const void *bytes, size_t size, LofModel *model)
+const char *lof_model_open(LofEnv *env, int version, const void *bytes, size_t size,
+                           LofModel *model)
 {
-    return read_model(env, LOF_CODEC_READ, bytes, size, model);
+    return read_model(env, LOF_CODEC_READ, version, bytes, size, model);
 }

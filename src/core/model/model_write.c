@@ -46,14 +46,19 @@ size_t lof_model_forecast(LofEnv *env, const LofRows *rows, const LofOptions *op
     return measure(env, parts);
 }
 
-static LofModelParts parts_of(const LofAnalysis *analysis, LofModelFields fields)
+static LofModelParts parts_of(const LofModel *model)
 {
-    LofModelParts parts = {.head = {.options = analysis->data.options,
+    const LofAnalysis *analysis = model->analysis;
+    if (!analysis)
+        return (LofModelParts){.version = lof_model_version(model), .head = *model};
+    LofModelParts parts = {.version = lof_model_version(model),
+                           .head = {.options = analysis->data.options,
                                     .rows = analysis->data.counts.usable,
                                     .points = analysis->data.distinct.points.count,
                                     .dims = analysis->data.rows.dims,
                                     .cut = lof_cut(analysis),
-                                    .fields = fields},
+                                    .fields = model->fields,
+                                    .takes_columns_by_name = model->takes_columns_by_name},
                            .calibration = analysis->ranking.calibration,
                            .space = analysis->data.space,
                            .fitted = analysis->scores.fitted,
@@ -63,9 +68,9 @@ static LofModelParts parts_of(const LofAnalysis *analysis, LofModelFields fields
     return parts;
 }
 
-size_t lof_model_size(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields)
+size_t lof_model_size(LofEnv *env, const LofModel *model)
 {
-    return measure(env, parts_of(analysis, fields));
+    return measure(env, parts_of(model));
 }
 
 static void order_points(LofEnv *env, const LofAnalysis *analysis, LofModelParts *parts)
@@ -92,13 +97,13 @@ static void order_points(LofEnv *env, const LofAnalysis *analysis, LofModelParts
     parts->weights = weights;
 }
 
-const char *lof_model_write(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields,
-                            void *bytes, size_t size)
+const char *lof_model_write(LofEnv *env, const LofModel *model, void *bytes, size_t size)
 {
     lof_begin_phase(env, "writing the model");
-    LofModelParts parts = parts_of(analysis, fields);
+    LofModelParts parts = parts_of(model);
     LofCodec codec = {.env = env, .mode = LOF_CODEC_WRITE, .output = bytes, .size = size};
-    order_points(env, analysis, &parts);
+    if (model->analysis)
+        order_points(env, model->analysis, &parts);
     lof_model_transfer(&codec, &parts);
     return codec.problem;
 }

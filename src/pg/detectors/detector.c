@@ -1,17 +1,18 @@
 #include "pg/detectors/detector.h"
 
+#include "pg/detectors/auto_detector.h"
 #include "pg/detectors/neighbor_detector.h"
 #include "pg/model/model_fields.h"
 #include "pg/runtime/host.h"
 
-const Detector *detector_for(const LofOptions *options pg_attribute_unused())
+const Detector *detector_for(const LofOptions *options)
 {
-    return &neighbor_detector;
+    return options->detector == LOF_DETECTOR_AUTO ? &auto_detector : &neighbor_detector;
 }
 
 double *scoring_scores(const Scoring *scoring)
 {
-    double *scores = LOF_NEW(scoring->env, double, scoring->features->rows.count);
+    double *scores = LOF_NEW(scoring->env, double, scoring->count);
 
     host_check(scoring->env);
     scoring->detector->copy_scores(scoring, scores);
@@ -21,5 +22,5 @@ double *scoring_scores(const Scoring *scoring)
 FeatureColumn *scoring_columns(const Scoring *scoring, int32 row)
 {
     return scoring->model ? model_fields_columns(scoring->model, scoring->features)
-                          : features_row_columns(scoring->features, row);
+                          : features_row_columns(scoring->features, scoring->first + row);
 }

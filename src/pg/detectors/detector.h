@@ -16,11 +16,19 @@ typedef struct Scoring {
     const struct Detector *detector;
     LofEnv *env;
     Features *features;
+    int32 first; /* of the features' rows that it covers. Its own rows count from there. */
+    int32 count;
     const LofModel *model;   /* that the rows were scored against, or NULL */
     struct Scoring *history; /* of the reference that they were scored against, or NULL */
     LofCounts counts;
     double cut; /* a higher score is flagged; set by rank() */
 } Scoring;
+
+/* Takes the model of a group that stands alone, which its code in the features' groups names. */
+typedef struct GroupModels {
+    void (*take)(void *arg, int32 group, Datum model);
+    void *arg;
+} GroupModels;
 
 /* These raise errors, and give the call's warnings. */
 typedef struct Detector {
@@ -28,8 +36,12 @@ typedef struct Detector {
     Scoring *(*score)(LofEnv *env, Features *rows, Features *history, CallState *call_state);
     Scoring *(*predict)(LofEnv *env, Features *rows, const LofModel *model, CallState *call_state);
 
-    /* Returns a value of type lof_model. */
-    Datum (*fit)(LofEnv *env, Features *rows, LofModelFields fields, CallState *call_state);
+    /*
+     * Completes a model that has its options and columns, and returns it as a value of type
+     * lof_model. If the rows have groups, it is the model for those that get none of their own.
+     */
+    Datum (*fit)(LofEnv *env, Features *rows, LofModel model, const GroupModels *group_models,
+                 CallState *call_state);
 
     /* Writes each row's score, or NaN where it has none. */
     void (*copy_scores)(const Scoring *scoring, double *scores);
@@ -40,6 +52,9 @@ typedef struct Detector {
 
     /* For a row that has a score. It allocates in the current context. */
     Explanation (*explain)(const Scoring *scoring, int32 row);
+
+    /* For a detector that scores all groups together: the rows of one, to be ranked. Else NULL. */
+    Scoring *(*part)(const Scoring *whole, int32 first, int32 count);
 } Detector;
 
 const Detector *detector_for(const LofOptions *options);

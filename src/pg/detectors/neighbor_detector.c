@@ -19,8 +19,9 @@ static Scoring *wrap(LofEnv *env, Features *rows, LofAnalysis *analysis)
     NeighborScoring *result = palloc(sizeof(NeighborScoring));
 
     host_check(env);
-    *result = (NeighborScoring){{&neighbor_detector, env, rows, .counts = lof_counts(analysis)},
-                                analysis};
+    *result = (NeighborScoring){
+        {&neighbor_detector, env, rows, .count = rows->rows.count, .counts = lof_counts(analysis)},
+        analysis};
     return &result->scoring;
 }
 
@@ -71,14 +72,16 @@ static void rank(Scoring *scoring)
     scoring->cut = lof_cut(neighbor_analysis(scoring));
 }
 
-static Datum fit(LofEnv *env, Features *rows, LofModelFields fields, CallState *call_state)
+static Datum fit(LofEnv *env, Features *rows, LofModel model,
+                 const GroupModels *group_models pg_attribute_unused(), CallState *call_state)
 {
-    model_value_check_forecast(env, features_rows(rows), &rows->options, fields);
+    model_value_check_forecast(env, features_rows(rows), &rows->options, model.fields);
 
     Scoring *scoring = score(env, rows, NULL, call_state);
 
     rank(scoring);
-    return model_value_create(env, neighbor_analysis(scoring), fields);
+    model.analysis = neighbor_analysis(scoring);
+    return model_value_create(env, &model);
 }
 
 static void copy_scores(const Scoring *scoring, double *scores)
@@ -103,4 +106,5 @@ static Explanation explain(const Scoring *scoring, int32 row)
                            scoring_columns(scoring, row), scoring->features->rows.dims);
 }
 
-const Detector neighbor_detector = {score, predict, fit, copy_scores, rank, copy_details, explain};
+const Detector neighbor_detector = {score, predict,      fit,     copy_scores,
+                                    rank,  copy_details, explain, NULL};

@@ -83,7 +83,7 @@ static inline NullableDatum unpack_text(const char **place)
 static int32 pack_batch(ScoredRows *rows, const TablePartition *partition, int32 first)
 {
     const TableRows *source = partition->source;
-    int32 total = source->features->rows.count;
+    int32 total = partition->scoring->count;
     ByteBuffer *buffer = &rows->kept;
     size_t start = buffer->size;
     int32 count = 0;
@@ -130,7 +130,7 @@ void scored_rows_add(ScoredRows *rows, TablePartition *partition)
 {
     MemoryContext caller = MemoryContextSwitchTo(rows->scratch);
 
-    for (int32 first = 0; first < partition->source->features->rows.count;) {
+    for (int32 first = 0; first < partition->scoring->count;) {
         size_t start = rows->kept.size;
 
         first += pack_batch(rows, partition, first);

@@ -1,114 +1,37 @@
 #include "pg/drivers/table.h"
 
-#include "utils/builtins.h"
-#include "utils/datum.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/typcache.h"
 
-#include "pg/runtime/host.h"
+#include "pg/drivers/table_reader.h"
 #include "pg/table/scan.h"
-#include "pg/table/spool.h"
 
-typedef struct Side {
-    TableRows rows;
-    FeatureType *type;
-    Selection columns;
-    bool is_reference;
-} Side;
-
-typedef struct TableReader {
-    MemoryContext context;
-    FunctionCallInfo fcinfo; /* only during the scan */
-    const TableFunction *function;
-    void *arg;
-    TableCall *call;
-    TableQuery query;
-    TupleDesc descriptor;
-    LofOptions options;
-    int side_count;
-    Side sides[SIDE_COUNT];
-    KeyFormat *label_format;
-    FmgrInfo **equality; /* of each partition column */
-    TablePartition partition;
-
-    /* For table_next_partition(). */
-    Spool *spool;  /* NULL if the rows are all one partition */
-    bool is_spent; /* that one has been given */
-} Reader;
-
-static char *name_row(void *arg)
+static int32 source_rows(const TableReader *reader)
 {
-    const Side *side = arg;
-    int32 count = side->rows.features->rows.count;
-    NullableDatum key = table_key(&side->rows, count - 1);
-    const char *row = side->is_reference ? "reference row" : "row";
-
-    if (key.isnull)
-        return psprintf("%s %d", row, count);
-    return psprintf("the %s with key %s", row, TextDatumGetCString(key.value));
+    return reader->partition_count > 0 ? reader->partition.source->features->rows.count : 0;
 }
 
-static FeatureType *describe_features(TupleDesc descriptor, Selection columns)
+/* Method auto learns from the rows which columns are of no use. */
+static void announce_columns(TableReader *reader)
 {
-    Form_pg_attribute first = TupleDescAttr(descriptor, columns.positions[0]);
+    ColumnChoice *choice = &reader->query.choice;
+    const Features *features = reader->partition.compared->features;
+    bool is_by_field = features->left_out && reader->is_code;
 
-    if (columns.count == 1)
-        return feature_type_create(first->atttypid, NameStr(first->attname));
-    return feature_type_of_columns(descriptor, columns.positions, columns.count);
+    if (reader->has_announced)
+        return;
+    for (int i = 0, field = 0; is_by_field && i < choice->count; i++)
+        if (!choice->columns[i].why_left_out)
+            choice->columns[i].why_left_out = features->left_out[field++];
+    columns_announce(choice, reader->function->name, true);
+    reader->has_announced = true;
 }
 
-static void begin_scan(void *arg, TupleDesc descriptor)
-{
-    Reader *reader = arg;
-    Selection partition = reader->query.partition;
-
-    reader->descriptor = descriptor;
-    for (int i = 0; i < reader->side_count; i++) {
-        Side *side = &reader->sides[i];
-
-        side->is_reference = i == SIDE_REFERENCE;
-        side->columns = reader->query.features[i];
-        side->type = describe_features(descriptor, side->columns);
-        side->rows.key_format = key_format_create(descriptor, reader->query.keys[i]);
-    }
-    reader->options = options_from_arguments(&reader->call->options, reader->fcinfo->args,
-                                             reader->sides[reader->side_count - 1].type->is_row);
-    reader->label_format = key_format_create(descriptor, partition);
-    reader->equality = palloc(partition.count * sizeof(FmgrInfo *));
-    for (int i = 0; i < partition.count; i++) {
-        Oid type = TupleDescAttr(descriptor, partition.positions[i])->atttypid;
-
-        reader->equality[i] = &lookup_type_cache(type, TYPECACHE_EQ_OPR_FINFO)->eq_opr_finfo;
-    }
-}
-
-static void begin_partition(Reader *reader, const Datum *values, const bool *nulls)
-{
-    TablePartition *partition = &reader->partition;
-    MemoryContext context = partition->context;
-
-    partition->values = datums_create(context, reader->descriptor, reader->query.partition);
-    datums_add(partition->values, values, nulls);
-    partition->env = host_create_env(context, partition->call_state);
-    partition->data = reader->function->wants_data
-                          ? datums_create(context, reader->descriptor, reader->query.data)
-                          : NULL;
-    for (int i = 0; i < reader->side_count; i++) {
-        Side *side = &reader->sides[i];
-
-        side->rows.keys = datums_create(context, reader->descriptor, reader->query.keys[i]);
-        side->rows.features = features_create(context, side->type, &reader->options);
-        side->rows.features->name_row = name_row;
-        side->rows.features->name_row_arg = side;
-    }
-}
-
-static void score_partition(Reader *reader)
+static Scoring *score_batch(TableReader *reader)
 {
     TablePartition *partition = &reader->partition;
     Features *rows = partition->source->features;
     Features *compared = partition->compared->features;
-    MemoryContext caller = MemoryContextSwitchTo(partition->context);
 
     /* A wide reference comes as records, whose columns are unknown until one has been read. */
     if (compared->type->count == 0)
@@ -116,165 +39,130 @@ static void score_partition(Reader *reader)
     if (compared != rows)
         features_match(rows, compared);
     compared->is_expendable = !reader->function->wants_features;
-    partition->scoring = detector_for(&reader->options)
-                             ->score(partition->env, rows, compared != rows ? compared : NULL,
-                                     partition->call_state);
+
+    Scoring *scoring = detector_for(&reader->options)
+                           ->score(partition->env, rows, compared != rows ? compared : NULL,
+                                   partition->call_state);
+
+    announce_columns(reader);
+    return scoring;
+}
+
+/* Moves to one of the batch's partitions. Returns false if only the reference has rows there. */
+static bool enter_partition(TableReader *reader, Scoring *batch, int32 number)
+{
+    TablePartition *partition = &reader->partition;
+    const int32 *starts = (int32 *) reader->starts->data;
+    int32 end = number + 1 < reader->partition_count ? starts[number + 1] : source_rows(reader);
+
+    if (end == starts[number])
+        return false;
+    partition->source->first = starts[number];
+    partition->label = table_label(partition, number);
+    partition->scoring =
+        reader->pools ? batch->detector->part(batch, starts[number], end - starts[number]) : batch;
     if (reader->function->wants_ranks)
-        partition->scoring->detector->rank(partition->scoring);
-    partition->label = key_text(reader->label_format, reader->partition.values, 0);
-    MemoryContextSwitchTo(caller);
-}
-
-static bool has_source_rows(const Reader *reader)
-{
-    return reader->partition.values && reader->partition.source->features->rows.count > 0;
-}
-
-static void forget_partition(Reader *reader)
-{
-    MemoryContextReset(reader->partition.context);
-    reader->partition.values = NULL;
-}
-
-static void visit_partition(Reader *reader)
-{
-    MemoryContext caller = MemoryContextSwitchTo(reader->partition.context);
-
-    if (has_source_rows(reader)) {
-        score_partition(reader);
-        reader->function->visit(&reader->partition, reader->arg);
-    }
-    MemoryContextSwitchTo(caller);
-    forget_partition(reader);
-}
-
-/* Equality is that of PARTITION BY, under which 1.0 and 1.00 are the same, as are two NULLs. */
-static bool is_in_partition(const Reader *reader, const Datum *values, const bool *nulls)
-{
-    for (int i = 0; i < reader->query.partition.count; i++) {
-        int position = reader->query.partition.positions[i];
-        NullableDatum first = datums_get(reader->partition.values, 0, i);
-        Oid collation = datums_attribute(reader->partition.values, i)->attcollation;
-
-        if (first.isnull != nulls[position])
-            return false;
-        if (!first.isnull && !DatumGetBool(FunctionCall2Coll(reader->equality[i], collation,
-                                                             first.value, values[position])))
-            return false;
-    }
+        batch->detector->rank(partition->scoring);
     return true;
 }
 
-static void read_row(void *arg, const Datum *values, const bool *nulls)
+static void visit_partitions(TableReader *reader)
 {
-    Reader *reader = arg;
-    bool is_reference = reader->side_count > 1 && DatumGetBool(values[reader->query.is_reference]);
-    Side *side = &reader->sides[is_reference ? SIDE_REFERENCE : SIDE_SOURCE];
-    int first = side->columns.positions[0];
+    Scoring *batch = score_batch(reader);
 
-    if (reader->partition.values && !is_in_partition(reader, values, nulls))
-        visit_partition(reader);
-    if (!reader->partition.values)
-        begin_partition(reader, values, nulls);
-    datums_add(side->rows.keys, values, nulls);
-    if (reader->partition.data && !is_reference)
-        datums_add(reader->partition.data, values, nulls);
-    if (side->columns.count == 1)
-        features_add(side->rows.features, values[first], nulls[first]);
-    else
-        features_add_columns(side->rows.features, values, nulls);
+    for (int32 number = 0; number < reader->partition_count; number++) {
+        CHECK_FOR_INTERRUPTS();
+        if (enter_partition(reader, batch, number))
+            reader->function->visit(&reader->partition, reader->arg);
+    }
 }
 
-/* Its context is a child of the current one, and becomes the current one. */
-static Reader *create_reader(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
+static void visit_batch(TableReader *reader)
 {
-    MemoryContext context =
-        AllocSetContextCreate(CurrentMemoryContext, "lof table", ALLOCSET_DEFAULT_SIZES);
-    Reader *reader = MemoryContextAlloc(context, sizeof(Reader));
-    TableRequest request = table_request(fcinfo);
+    MemoryContext caller = MemoryContextSwitchTo(reader->partition.context);
 
-    MemoryContextSwitchTo(context);
-    *reader = (Reader){.context = context,
-                       .fcinfo = fcinfo,
-                       .function = function,
-                       .arg = arg,
-                       .call = table_call(fcinfo)};
-    call_start(&reader->call->call_state, function->name);
-    request.function = function->name;
-    request.wants_reference_keys = function->wants_reference_keys;
-    request.wants_data = function->wants_data;
-    reader->query = table_query_build(&request);
-    reader->side_count = reader->query.is_reference < 0 ? 1 : SIDE_COUNT;
-    reader->partition = (TablePartition){
-        .context = AllocSetContextCreate(context, "lof partition", ALLOCSET_DEFAULT_SIZES),
-        .call_state = &reader->call->call_state,
-        .source = &reader->sides[SIDE_SOURCE].rows,
-        .compared = &reader->sides[reader->side_count - 1].rows};
-    return reader;
+    if (source_rows(reader) > 0 && reader->function->fits) {
+        reader->function->visit(&reader->partition, reader->arg);
+        announce_columns(reader);
+    } else if (source_rows(reader) > 0) {
+        visit_partitions(reader);
+    }
+    MemoryContextSwitchTo(caller);
+    reader_forget_batch(reader);
+}
+
+static void read_row(void *reader, const Datum *values, const bool *nulls)
+{
+    while (!reader_add(reader, values, nulls))
+        visit_batch(reader);
 }
 
 void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
 {
     MemoryContext caller = CurrentMemoryContext;
-    Reader *reader = create_reader(fcinfo, function, arg);
+    TableReader *reader = reader_create(fcinfo, function);
 
-    scan_query(reader->query.sql, &(ScanVisitor){begin_scan, read_row, reader},
+    reader->arg = arg;
+    scan_query(reader->query.sql, &(ScanVisitor){reader_begin, read_row, reader},
                &reader->call->call_state);
-    visit_partition(reader);
+    visit_batch(reader);
     MemoryContextSwitchTo(caller);
     table_finish(reader);
 }
 
 static void begin_spool(void *arg, TupleDesc descriptor)
 {
-    begin_scan(arg, descriptor);
-    ((Reader *) arg)->spool = spool_create(descriptor);
+    reader_begin(arg, descriptor);
+    ((TableReader *) arg)->spool = spool_create(descriptor);
 }
 
 static void spool_row(void *arg, const Datum *values, const bool *nulls)
 {
-    spool_add(((Reader *) arg)->spool, values, nulls);
+    spool_add(((TableReader *) arg)->spool, values, nulls);
+}
+
+static void score_partition(TableReader *reader)
+{
+    MemoryContext caller = MemoryContextSwitchTo(reader->partition.context);
+
+    enter_partition(reader, score_batch(reader), 0);
+    MemoryContextSwitchTo(caller);
 }
 
 TableReader *table_read(FunctionCallInfo fcinfo, const TableFunction *function, MemoryContext owner)
 {
     MemoryContext caller = MemoryContextSwitchTo(owner);
-    Reader *reader = create_reader(fcinfo, function, NULL);
-    ScanVisitor whole = {begin_scan, read_row, reader};
+    TableReader *reader = reader_create(fcinfo, function);
+    ScanVisitor whole = {reader_begin, read_row, reader};
     ScanVisitor spooled = {begin_spool, spool_row, reader};
 
     scan_query(reader->query.sql, reader->query.partition.count > 0 ? &spooled : &whole,
                &reader->call->call_state);
-    if (has_source_rows(reader))
+    if (source_rows(reader) > 0)
         score_partition(reader);
     MemoryContextSwitchTo(caller);
     return reader;
 }
 
-static bool read_row_of_partition(void *arg, const Datum *values, const bool *nulls)
+static bool offer_row(void *reader, const Datum *values, const bool *nulls)
 {
-    Reader *reader = arg;
-
-    if (reader->partition.values && !is_in_partition(reader, values, nulls))
-        return false;
-    read_row(reader, values, nulls);
-    return true;
+    return reader_add(reader, values, nulls);
 }
 
 TablePartition *table_next_partition(TableReader *reader)
 {
     if (!reader->spool) {
-        bool is_due = !reader->is_spent && has_source_rows(reader);
+        bool is_due = !reader->is_spent && source_rows(reader) > 0;
 
         reader->is_spent = true;
         return is_due ? &reader->partition : NULL;
     }
     do {
-        forget_partition(reader);
-        spool_offer(reader->spool, read_row_of_partition, reader);
-        if (!reader->partition.values)
+        reader_forget_batch(reader);
+        spool_offer(reader->spool, offer_row, reader);
+        if (reader->partition_count == 0)
             return NULL;
-    } while (!has_source_rows(reader));
+    } while (source_rows(reader) == 0);
     score_partition(reader);
     return &reader->partition;
 }

@@ -1,6 +1,6 @@
 /*
- * The driver of functions that score a table. It reads one partition at a time, analyses it, and
- * hands it to the function, so memory follows the largest partition rather than the table.
+ * The driver of functions that score a table. It hands the function one scored partition at a time.
+ * Memory follows the largest partition, unless the detector pools its groups.
  *
  * Such a function has arguments named source, columns, key_columns, partition_by and reference,
  * and any of the options.
@@ -14,19 +14,22 @@
 #include "pg/drivers/table_call.h"
 #include "pg/values/keys.h"
 
-/* The rows that one relation has in a partition. */
+/* The rows that one relation has in a partition, or in all that are scored together. */
 typedef struct TableRows {
     Features *features;
     DatumBuffer *keys;
     KeyFormat *key_format;
+    int32 first; /* of the partition at hand */
 } TableRows;
 
 typedef struct TablePartition {
-    MemoryContext context; /* reset after the visit */
+    MemoryContext context; /* reset after the rows that are scored together */
     LofEnv *env;
     CallState *call_state;
-    DatumBuffer *values; /* of partition_by, as one row; NULL until the partition has one */
-    NullableDatum label; /* the same as text; NULL without partition_by */
+    const ColumnChoice *choice;
+    DatumBuffer *values; /* of partition_by, for each of the partitions that are scored together */
+    KeyFormat *label_format;
+    NullableDatum label; /* this one's values as text; NULL without partition_by */
     TableRows *source;   /* never empty */
     TableRows *compared; /* where the neighbours are: the reference, or else the source */
     DatumBuffer *data;   /* the source's readable columns, if the function wants them */
@@ -35,10 +38,12 @@ typedef struct TablePartition {
 
 typedef struct TableFunction {
     const char *name;
+    AutoUse auto_use;
     bool wants_ranks;          /* for details and explanations */
     bool wants_reference_keys; /* for table_key() of the reference's rows */
     bool wants_features;       /* as they were read, for reasons and plots */
     bool wants_data;
+    bool fits; /* it takes the rows that would be scored together, with no scoring or label */
 
     /* Runs in the partition's context, in the order of partition_by. */
     void (*visit)(TablePartition *partition, void *arg);
@@ -61,10 +66,15 @@ void table_finish(TableReader *reader);
 /* Valid until the next call. NULL after the last. */
 TablePartition *table_next_partition(TableReader *reader);
 
-/* Text in the current context. */
+/* These two give text in the current context. */
+static inline NullableDatum table_label(const TablePartition *partition, int32 number)
+{
+    return key_text(partition->label_format, partition->values, number);
+}
+
 static inline NullableDatum table_key(const TableRows *rows, int32 row)
 {
-    return key_text(rows->key_format, rows->keys, row);
+    return key_text(rows->key_format, rows->keys, rows->first + row);
 }
 
 #endif

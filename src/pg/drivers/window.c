@@ -37,6 +37,7 @@ static WindowCall *begin_call(FmgrInfo *flinfo, const WindowFunction *function)
     call_start(&call->call_state, function->name);
     call->signature = signature;
     call->options = options_locate(&signature);
+    call->options.auto_use = function->auto_use;
     call->watched = arguments_to_watch(&signature, castNode(WindowFunc, flinfo->fn_expr)->args,
                                        function->row_arguments);
     for (int i = 0; i < function->row_arguments; i++)

@@ -36,6 +36,8 @@ typedef struct WindowFunction {
 
     /* Runs in the partition's context, and returns whatever the look-ups need. */
     void *(*compute)(Partition *partition);
+
+    AutoUse auto_use;
 } WindowFunction;
 
 /* The result of compute() for the current partition, and the current row's position in it. */

@@ -134,7 +134,7 @@ static void *compute_bagging(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_bagging_window);
 Datum lof_bagging_window(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_bagging", 1, compute_bagging};
+    static const WindowFunction function = {"lof_bagging", 1, compute_bagging, AUTO_REFUSED};
 
     return window_score(fcinfo, &function);
 }

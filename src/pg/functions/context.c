@@ -67,7 +67,7 @@ static void *compute_scores(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_context);
 Datum lof_context(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_context", 2, compute_scores};
+    static const WindowFunction function = {"lof_context", 2, compute_scores, AUTO_REFUSED};
 
     return window_score(fcinfo, &function);
 }

@@ -137,7 +137,7 @@ static void *compute_scores(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_custom);
 Datum lof_custom(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_custom", 1, compute_scores};
+    static const WindowFunction function = {"lof_custom", 1, compute_scores, AUTO_REFUSED};
 
     return window_score(fcinfo, &function);
 }

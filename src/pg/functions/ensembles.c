@@ -40,7 +40,7 @@ static void *compute_unified(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_unify_window);
 Datum lof_unify_window(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_unify", 1, compute_unified};
+    static const WindowFunction function = {"lof_unify", 1, compute_unified, AUTO_REFUSED};
 
     return window_score(fcinfo, &function);
 }
@@ -73,7 +73,7 @@ static void *compute_ensemble(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_ensemble_window);
 Datum lof_ensemble_window(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_ensemble", 1, compute_ensemble};
+    static const WindowFunction function = {"lof_ensemble", 1, compute_ensemble, AUTO_REFUSED};
 
     return window_score(fcinfo, &function);
 }

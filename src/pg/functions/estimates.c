@@ -87,16 +87,20 @@ static double table_rows(const Call *call)
     return relation_rows(call, "source");
 }
 
+static double partitions(const Call *call)
+{
+    return is_null(known_argument(call, "partition_by")) ? 1 : DEFAULT_NUM_DISTINCT;
+}
+
 /* `top` counts within each partition. */
 static double outlier_rows(const Call *call)
 {
     double rows = table_rows(call);
     const Const *top = known_argument(call, "top");
-    double partitions = is_null(known_argument(call, "partition_by")) ? 1 : DEFAULT_NUM_DISTINCT;
 
     if (!top || top->constisnull)
         return rows * GUESSED_SHARE_FLAGGED;
-    return Min(rows, DatumGetInt32(top->constvalue) * partitions);
+    return Min(rows, DatumGetInt32(top->constvalue) * partitions(call));
 }
 
 static double neighbor_rows(const Call *call)
@@ -150,4 +154,10 @@ PG_FUNCTION_INFO_V1(lof_graph_support);
 Datum lof_graph_support(PG_FUNCTION_ARGS)
 {
     return answer(fcinfo, node_rows);
+}
+
+PG_FUNCTION_INFO_V1(lof_fit_table_support);
+Datum lof_fit_table_support(PG_FUNCTION_ARGS)
+{
+    return answer(fcinfo, partitions);
 }

@@ -42,8 +42,8 @@ Datum lof_fit_final(PG_FUNCTION_ARGS)
     const GroupRows *group = (GroupRows *) PG_GETARG_POINTER(0);
     LofEnv *env = host_create_env(CurrentMemoryContext, group->call_state);
     Features *rows = group->features;
-    LofModelFields fields = model_fields_of(rows, written_names(fcinfo, rows->type));
-    Datum model = detector_for(&rows->options)->fit(env, rows, fields, group->call_state);
+    LofModel start = model_of_features(rows, written_names(fcinfo, rows->type));
+    Datum model = detector_for(&rows->options)->fit(env, rows, start, NULL, group->call_state);
 
     lof_env_release(env);
     return model;
@@ -78,8 +78,8 @@ Datum lof_model_info(PG_FUNCTION_ARGS)
                                  [INFO_K] = Int32GetDatum(model.options.k),
                                  [INFO_OPTIONS] = options_to_jsonb(&model.options),
                                  [INFO_THRESHOLD] = Float8GetDatum(threshold),
-                                 [INFO_FORMAT_VERSION] = Int32GetDatum(LOF_MODEL_VERSION)};
-    bool nulls[INFO_FIELDS] = {[INFO_DISTINCT_ROWS] = model.points == 0,
+                                 [INFO_FORMAT_VERSION] = Int32GetDatum(lof_model_version(&model))};
+    bool nulls[INFO_FIELDS] = {[INFO_DISTINCT_ROWS] = model.points == 0 || model.auto_model,
                                [INFO_COLUMNS] = !columns,
                                [INFO_THRESHOLD] = model.points == 0};
     TupleDesc descriptor;

@@ -28,7 +28,7 @@ typedef struct Outliers {
 static TopRows choose_rows(const Scoring *scoring, int32 limit)
 {
     const double *scores = scoring_scores(scoring);
-    int32 count = scoring->features->rows.count;
+    int32 count = scoring->count;
 
     return limit == ALL_FLAGGED ? rows_above(scoring->env, scores, count, scoring->cut)
                                 : top_rows(scoring->env, scores, count, limit);
@@ -56,7 +56,8 @@ static void add_outliers(TablePartition *partition, void *arg)
                          results->nulls + OUTLIER_DETAIL);
         results->values[OUTLIER_REASON] = CStringGetTextDatum(why.reason);
         results->values[OUTLIER_INFLUENCE] = explanation_influence(&why);
-        results->values[OUTLIER_DATA] = row_json(outliers->json, partition->data, row);
+        results->values[OUTLIER_DATA] =
+            row_json(outliers->json, partition->data, source->first + row);
         results_add(results);
     }
     MemoryContextSwitchTo(partition->context);
@@ -66,6 +67,7 @@ PG_FUNCTION_INFO_V1(lof_outliers);
 Datum lof_outliers(PG_FUNCTION_ARGS)
 {
     static const TableFunction function = {.name = "lof_outliers",
+                                           .auto_use = AUTO_BY_DEFAULT,
                                            .wants_ranks = true,
                                            .wants_features = true,
                                            .wants_data = true,

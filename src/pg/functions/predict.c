@@ -38,11 +38,6 @@ typedef struct PredictCall {
     DigestMemo memo;
 } PredictCall;
 
-static char *name_row(void *arg pg_attribute_unused())
-{
-    return "the new row";
-}
-
 /*
  * In PL/pgSQL a call site lasts for the transaction. It may meet records of any shape, and outlive
  * a change to a table or a cast.
@@ -71,13 +66,9 @@ static FeatureType *current_type(FunctionCallInfo fcinfo)
 static Scoring *predict(FunctionCallInfo fcinfo, const LofModel *model)
 {
     PredictCall *call = fcinfo->flinfo->fn_extra;
-    Features *features =
-        features_create(CurrentMemoryContext, current_type(fcinfo), &model->options);
+    Features *features = model_read_row(model, current_type(fcinfo), fcinfo->args[ARG_FEATURES]);
     LofEnv *env = host_create_row_env(CurrentMemoryContext);
 
-    features->name_row = name_row;
-    features_add(features, PG_GETARG_DATUM(ARG_FEATURES), PG_ARGISNULL(ARG_FEATURES));
-    model_fields_match(model, features);
     return detector_for(&model->options)->predict(env, features, model, &call->call_state);
 }
 

@@ -40,30 +40,24 @@ static char *partition_name(const Report *report, const TablePartition *partitio
     return report->partition_by ? text_or(partition->label, "NULL") : NULL;
 }
 
-/* NULL if there are none. */
-static char *column_names(const DatumBuffer *datums)
-{
-    StringInfoData names;
-
-    initStringInfo(&names);
-    for (int i = 0; i < datums->columns.count; i++)
-        appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
-                         NameStr(datums_attribute(datums, i)->attname));
-    return datums->columns.count > 0 ? names.data : NULL;
-}
-
 static void describe_scoring(Gatherer *gatherer, const TablePartition *partition)
 {
     const TableRows *source = partition->source;
     MemoryContext caller = MemoryContextSwitchTo(gatherer->context);
     Report *report = &gatherer->report;
-    const FeatureType *type = source->features->type;
 
     report->options = source->features->options;
-    for (int i = 0; i < type->count; i++)
-        report->columns = lappend(report->columns, pstrdup(type->fields[i].name));
-    report->key_columns = column_names(source->keys);
-    report->partition_by = column_names(partition->values);
+    for (int i = 0; i < partition->choice->count; i++) {
+        const ChosenColumn *column = &partition->choice->columns[i];
+
+        if (column->why_left_out)
+            report->left_out =
+                lappend(report->left_out, psprintf("%s (%s)", column->name, column->why_left_out));
+        else
+            report->columns = lappend(report->columns, pstrdup(column->name));
+    }
+    report->key_columns = datums_column_names(source->keys);
+    report->partition_by = datums_column_names(partition->values);
     MemoryContextSwitchTo(caller);
 }
 
@@ -71,8 +65,8 @@ static Tally count_rows(Report *report, const Scoring *scoring, const double *sc
 {
     LofCounts counts = scoring->counts;
     Tally tally = {.scored = counts.too_few ? 0 : counts.usable,
-                   .flagged = histogram_add(report->histogram, scores,
-                                            scoring->features->rows.count, scoring->cut),
+                   .flagged =
+                       histogram_add(report->histogram, scores, scoring->count, scoring->cut),
                    .filled = counts.too_few ? 0 : counts.filled,
                    .missing = counts.missing,
                    .too_few = counts.too_few ? counts.usable : 0};
@@ -103,9 +97,9 @@ static void list_rows(Gatherer *gatherer, const TablePartition *partition, const
         Explanation why = partition->scoring->detector->explain(partition->scoring, row);
 
         top_list_add(report->rows, standing,
-                     page_outlier_row(partition_name(report, partition),
-                                      text_or(table_key(source, row), "NULL"), &why,
-                                      features_row(source->features, row)));
+                     page_outlier_row(
+                         partition_name(report, partition), text_or(table_key(source, row), "NULL"),
+                         &why, is_auto(report) ? NULL : features_row(source->features, row)));
         MemoryContextReset(gatherer->scratch);
     }
     MemoryContextSwitchTo(partition->context);
@@ -141,8 +135,8 @@ static void gather(TablePartition *partition, void *arg)
     Tally tally = count_rows(report, partition->scoring, scores);
     int64 asked_for = report->top == ALL_FLAGGED ? tally.flagged : Min(report->top, tally.scored);
     int64 needed = Max(Min(asked_for, MAX_ROWS), Min(tally.flagged, MAX_RINGS));
-    TopRows top = top_rows(partition->env, scores, partition->source->features->rows.count,
-                           (int32) Max(needed, 1));
+    TopRows top =
+        top_rows(partition->env, scores, partition->scoring->count, (int32) Max(needed, 1));
     Standing standing = {tally.flagged > 0, top.count > 0 ? scores[top.rows[0]] : -INFINITY};
 
     if (report->partitions++ == 0)
@@ -152,7 +146,7 @@ static void gather(TablePartition *partition, void *arg)
     if (report->partition_by && top_list_has_room(report->partition_rows, standing))
         top_list_add(report->partition_rows, standing,
                      page_partition_row(partition_name(report, partition), &tally, standing.score));
-    if (outranks(standing, gatherer->plotted)) {
+    if (!is_auto(report) && outranks(standing, gatherer->plotted)) {
         gatherer->plotted = standing;
         plot_instead(gatherer, partition, scores, first_of(top, tally.flagged));
     }
@@ -175,8 +169,11 @@ static Report begin_report(FunctionCallInfo fcinfo)
 PG_FUNCTION_INFO_V1(lof_report);
 Datum lof_report(PG_FUNCTION_ARGS)
 {
-    static const TableFunction function = {
-        .name = "lof_report", .wants_ranks = true, .wants_features = true, .visit = gather};
+    static const TableFunction function = {.name = "lof_report",
+                                           .auto_use = AUTO_BY_DEFAULT,
+                                           .wants_ranks = true,
+                                           .wants_features = true,
+                                           .visit = gather};
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "lof report", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);

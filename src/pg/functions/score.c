@@ -103,7 +103,7 @@ static void *compute_scores(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_window);
 Datum lof_window(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof", 1, compute_scores};
+    static const WindowFunction function = {"lof", 1, compute_scores, AUTO_BY_NAME};
 
     return window_score(fcinfo, &function);
 }
@@ -127,7 +127,7 @@ static void *compute_details(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_detail_window);
 Datum lof_detail_window(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_detail", 1, compute_details};
+    static const WindowFunction function = {"lof_detail", 1, compute_details, AUTO_BY_NAME};
     int32 row;
     Details *details = window_result(fcinfo, &function, &row);
     LofDetail detail = scoring_detail(details->scoring, row);

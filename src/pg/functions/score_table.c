@@ -25,7 +25,7 @@ static void add_partition(TablePartition *partition, void *rows)
 static void load_rows(void *rows, FunctionCallInfo fcinfo)
 {
     static const TableFunction function = {
-        .name = "lof_table", .wants_ranks = true, .visit = add_partition};
+        .name = "lof_table", .auto_use = AUTO_BY_NAME, .wants_ranks = true, .visit = add_partition};
 
     table_score(fcinfo, &function, rows);
     scored_rows_rewind(rows);

@@ -87,7 +87,7 @@ static void warn_unscored(const Feed *feed, const LofStreamScore *result)
 PG_FUNCTION_INFO_V1(lof_stream);
 Datum lof_stream(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_stream", 1, begin_feed};
+    static const WindowFunction function = {"lof_stream", 1, begin_feed, AUTO_REFUSED};
     Feed *feed = window_stream_state(fcinfo, &function);
     LofRows window = read_window(feed);
     LofStreamScore result;

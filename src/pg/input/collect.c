@@ -4,6 +4,7 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "utils/lsyscache.h"
 
 #include "core/base/numbers.h"
 #include "pg/input/feature_checks.h"
@@ -70,10 +71,36 @@ static void insert_columns(Features *features, int32 at, int32 extra)
     }
 }
 
+static bool can_be_code(const Field *field)
+{
+    Oid type = field->is_array || field->cast ? InvalidOid : field->number->oid;
+
+    return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID;
+}
+
+static void prepare_for_auto(Features *features)
+{
+    const FeatureType *type = features->type;
+
+    features->left_out = MemoryContextAllocZero(features->owner, type->count * sizeof(char *));
+    features->categories =
+        MemoryContextAllocZero(features->owner, type->count * sizeof(Categories *));
+    for (int i = 0; i < type->count; i++) {
+        const Field *field = &type->fields[i];
+
+        if (field->is_category || (features->is_code && features->is_code[i] && can_be_code(field)))
+            features->categories[i] =
+                categories_create(features->owner, getBaseType(field->type), field->collation);
+    }
+}
+
 static void lay_out_fields(Features *features)
 {
     const FeatureType *type = features->type;
 
+    feature_type_check(type, &features->options);
+    if (features->options.detector == LOF_DETECTOR_AUTO)
+        prepare_for_auto(features);
     features->widths = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
     features->lower_bounds = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
     for (int i = 0; i < type->count; i++) {
@@ -90,6 +117,17 @@ static void set_width(Features *features, int field, int32 first_column, int32 w
 {
     insert_columns(features, first_column, width - 1);
     features->widths[field] = width;
+}
+
+static void blank_field(Features *features, int field, int32 first_column)
+{
+    int32 first_row = features->left_out[field] ? features->rows.count - 1 : 0;
+
+    for (int32 row = first_row; row < features->rows.count; row++) {
+        CHECK_FOR_INTERRUPTS();
+        fill_missing(row_at(features, row) + first_column, Max(features->widths[field], 1));
+    }
+    features->left_out[field] = "arrays of differing lengths";
 }
 
 static void accept_shape(Features *features, int field, int32 first_column, Vector vector)
@@ -134,12 +172,21 @@ static pg_attribute_always_inline void read_field(Features *features, int index,
         fill_missing(last_row(features) + column, Max(features->widths[index], 1));
     } else if (field->is_array) {
         Vector vector = vector_open(datum.value);
+        bool is_new_shape = vector.dimensions != 1 || vector.length != features->widths[index];
 
-        if (unlikely(vector.dimensions != 1 || vector.length != features->widths[index]))
+        if (unlikely(features->drops_ragged) &&
+            (features->left_out[index] ||
+             (is_new_shape && (vector.dimensions != 1 || features->widths[index] != 0)))) {
+            blank_field(features, index, column);
+            return;
+        }
+        if (unlikely(is_new_shape))
             accept_shape(features, index, column, vector);
         if (unlikely(vector.lower_bound != features->lower_bounds[index]))
             keep_lower_bound(features, index, vector.lower_bound);
         vector_read(vector, field->number, last_row(features) + column);
+    } else if (features->categories && features->categories[index]) {
+        last_row(features)[column] = categories_code(features->categories[index], datum.value);
     } else {
         last_row(features)[column] = field->number->read(datum.value);
     }

@@ -6,6 +6,7 @@
 
 #include "core/base/options.h"
 #include "pg/input/fields.h"
+#include "pg/input/groups.h"
 #include "pg/runtime/call_state.h"
 #include "pg/runtime/memory.h"
 
@@ -35,6 +36,14 @@ typedef struct Features {
      */
     int32 *lower_bounds;
     ByteBuffer shifts;
+
+    /* For method auto. A category takes one column of the matrix, which holds its code. */
+    Categories **categories; /* by field, with NULL for a number */
+    const bool *is_code;     /* by field, or NULL: whole numbers that are categories */
+    bool are_default;        /* the caller did not choose the fields */
+    bool drops_ragged; /* a field whose arrays differ in length is left out, rather than an error */
+    const char **left_out; /* by field: why it proved to be of no use, or NULL */
+    Groups *groups;        /* NULL if there are none */
 
     /* Names the row being added, for errors. Without it, that is "row" and its position. */
     char *(*name_row)(void *arg);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "catalog/pg_type.h"
+
 #include "pg/input/feature_columns.h"
 
 char *features_place(const Features *features, const char *column)
@@ -30,13 +32,14 @@ static void refuse_missing(const char *detail)
 
 static void check_value(Features *features, int32 column, double value)
 {
-    if (isinf(value) && !features->are_scores)
+    if (isinf(value) && !features->are_scores && features->options.detector != LOF_DETECTOR_AUTO)
         ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
                 errmsg("features must be finite"),
                 errdetail("The value in %s is infinite, or too large for double precision.",
                           place_of_column(features, column)),
                 errhint("Filter such rows out, or replace the value with NULL."));
-    if (isnan(value) && features->options.missing == LOF_MISSING_ERROR)
+    if (isnan(value) && features->options.missing == LOF_MISSING_ERROR &&
+        features_columns(features)[column].type != TEXTOID)
         refuse_missing(
             psprintf("The value in %s is NULL or NaN.", place_of_column(features, column)));
 }

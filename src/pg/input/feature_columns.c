@@ -20,10 +20,11 @@ FeatureColumn *features_row_columns(const Features *features, int32 row)
 
     for (int i = 0; features->widths && i < features->type->count; i++) {
         const Field *field = &features->type->fields[i];
+        Oid type = features->categories && features->categories[i] ? TEXTOID : field->number->oid;
         bool has_elements = field->is_array && features->widths[i] > (field->is_untyped ? 1 : 0);
 
         for (int32 j = 0; j < Max(features->widths[i], 1); j++)
-            columns[count++] = (FeatureColumn){field->name, field->number->oid, has_elements,
+            columns[count++] = (FeatureColumn){field->name, type, has_elements,
                                                lower_bound_in_row(features, row, i) + j};
     }
     while (count < features->rows.dims)

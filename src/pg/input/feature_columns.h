@@ -9,7 +9,7 @@
 /* One column of the matrix. */
 typedef struct FeatureColumn {
     const char *name; /* of its field; NULL for a vector that is not a table's column */
-    Oid type;         /* of the value or element, as in numbers.h */
+    Oid type;         /* of the value or element, as in numbers.h; text for a category */
     bool is_element;
     int32 subscript;
 } FeatureColumn;

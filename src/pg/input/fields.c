@@ -10,6 +10,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "pg/values/categories.h"
+
 /* Arrays before single numbers, and exact types before those that may round. */
 static const Oid cast_targets[] = {FLOAT8ARRAYOID, NUMERICARRAYOID, FLOAT4ARRAYOID, INT8ARRAYOID,
                                    INT4ARRAYOID,   INT2ARRAYOID,    FLOAT8OID,      NUMERICOID,
@@ -37,6 +39,7 @@ static Oid classify(Oid base_type, Field *field)
     field->is_untyped = base_type == UNKNOWNOID;
     field->is_array = OidIsValid(element);
     field->number = number_type(field->is_array ? getBaseType(element) : readable);
+    field->is_category = !field->number && type_is_category(base_type);
     return target;
 }
 
@@ -46,6 +49,14 @@ bool type_is_quantity(Oid type)
 
     classify(getBaseType(type), &field);
     return field.number && field.number->is_quantity;
+}
+
+bool type_is_feature(Oid type)
+{
+    Field field;
+
+    classify(getBaseType(type), &field);
+    return field.number || field.is_category;
 }
 
 /* As an expression, so that any kind of cast works and the right to execute it is checked. */
@@ -67,19 +78,16 @@ static ExprState *prepare_cast(Oid source, Oid target)
                         NULL);
 }
 
-static void add_field(FeatureType *type, Oid declared, const char *name, int position)
+static void add_field(FeatureType *type, Oid declared, Oid collation, const char *name,
+                      int position)
 {
-    Field field = {.name = name ? pstrdup(name) : NULL, .position = position};
+    Field field = {.name = name ? pstrdup(name) : NULL,
+                   .type = declared,
+                   .collation = collation,
+                   .position = position};
     Oid base_type = getBaseType(declared);
     Oid target = classify(base_type, &field);
 
-    if (!field.number)
-        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                name ? errmsg("column \"%s\" of type %s cannot be a feature", name,
-                              format_type_be(declared))
-                     : errmsg("type %s cannot be used as features", format_type_be(declared)),
-                errhint("Use numbers, money, booleans, dates, times, timestamps, intervals, "
-                        "arrays of these, or a type with a cast to an array of numbers."));
     if (OidIsValid(target)) {
         field.cast = prepare_cast(base_type, target);
         if (!type->cast_context)
@@ -93,7 +101,7 @@ static void add_column(FeatureType *type, TupleDesc descriptor, int position)
     Form_pg_attribute column = TupleDescAttr(descriptor, position);
 
     if (!column->attisdropped)
-        add_field(type, column->atttypid, NameStr(column->attname), position);
+        add_field(type, column->atttypid, column->attcollation, NameStr(column->attname), position);
 }
 
 static uint64 catalog_changes;
@@ -162,7 +170,7 @@ FeatureType *feature_type_create(Oid declared, const char *name)
 
     type->is_anonymous = base_type == RECORDOID;
     if (!is_row)
-        add_field(type, declared, name, 0);
+        add_field(type, declared, InvalidOid, name, 0);
     else if (!type->is_anonymous)
         describe_row(type, base_type, -1);
     return type;
@@ -175,6 +183,47 @@ FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions,
     for (int i = 0; i < count; i++)
         add_column(type, descriptor, positions[i]);
     return type;
+}
+
+FeatureType *feature_type_select(const FeatureType *type, const int *places, int count)
+{
+    FeatureType *selected = palloc(sizeof(FeatureType));
+
+    *selected = *type;
+    selected->count = count;
+    selected->fields = palloc(count * sizeof(Field));
+    for (int i = 0; i < count; i++)
+        selected->fields[i] = type->fields[places[i]];
+    return selected;
+}
+
+int feature_type_find(const FeatureType *type, const char *name, int likely)
+{
+    for (int i = 0; type->is_row && i < type->count; i++) {
+        int place = (likely + i) % type->count;
+
+        if (strcmp(type->fields[place].name, name) == 0)
+            return place;
+    }
+    return -1;
+}
+
+void feature_type_check(const FeatureType *type, const LofOptions *options)
+{
+    for (int i = 0; i < type->count; i++) {
+        const Field *field = &type->fields[i];
+
+        if (field->number || (field->is_category && options->detector == LOF_DETECTOR_AUTO))
+            continue;
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                field->name
+                    ? errmsg("column \"%s\" of type %s cannot be a feature", field->name,
+                             format_type_be(field->type))
+                    : errmsg("type %s cannot be used as features", format_type_be(field->type)),
+                field->is_category ? errdetail("Only method \"auto\" takes categories.") : 0,
+                errhint("Use numbers, money, booleans, dates, times, timestamps, intervals, "
+                        "arrays of these, or a type with a cast to an array of numbers."));
+    }
 }
 
 FeatureType *feature_type_for_group(FeatureType *type, MemoryContext owner)

@@ -6,16 +6,20 @@
 
 #include "nodes/execnodes.h"
 
+#include "core/base/options.h"
 #include "pg/values/numbers.h"
 #include "pg/values/row_type.h"
 
 typedef struct Field {
     const char *name;         /* NULL for a vector that is not a table's column */
-    const NumberType *number; /* of the value or its elements, after the cast */
-    bool is_array;            /* after the cast */
-    bool is_untyped;          /* a literal, whose value is a C string */
-    ExprState *cast;          /* NULL if none is needed */
-    int position;             /* among the values of a row */
+    const NumberType *number; /* of the value or its elements, after the cast; NULL for none */
+    Oid type;                 /* as declared */
+    Oid collation;
+    bool is_category; /* by its type */
+    bool is_array;    /* after the cast */
+    bool is_untyped;  /* a literal, whose value is a C string */
+    ExprState *cast;  /* NULL if none is needed */
+    int position;     /* among the values of a row */
 } Field;
 
 /* Looks up the catalogs once: keep one for a call site. */
@@ -36,13 +40,22 @@ typedef struct FeatureType {
 } FeatureType;
 
 /*
- * These allocate in the current context, and raise an error for a type that cannot be a feature.
- * UNKNOWNOID stands for an untyped literal, whose values are C strings. `name` may be NULL.
+ * These allocate in the current context. UNKNOWNOID stands for an untyped literal, whose values are
+ * C strings. `name` may be NULL.
  */
 FeatureType *feature_type_create(Oid declared, const char *name);
 
 /* A row whose columns come already split, at these positions of a tuple. */
 FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions, int count);
+
+/* Some of a row's fields, by their places in the type, whose values it shares. */
+FeatureType *feature_type_select(const FeatureType *type, const int *places, int count);
+
+/* The place of the field with this name, or -1. The search begins at `likely`. */
+int feature_type_find(const FeatureType *type, const char *name, int likely);
+
+/* Raises an error for a field that the options' detector cannot read. */
+void feature_type_check(const FeatureType *type, const LofOptions *options);
 
 /* The type itself, or a new one for anonymous rows, whose columns may differ between groups. */
 FeatureType *feature_type_for_group(FeatureType *type, MemoryContext owner);
@@ -58,5 +71,8 @@ NullableDatum field_cast(const FeatureType *type, const Field *field, Datum valu
 
 /* Whether a column of this type is a number, money or a vector. */
 bool type_is_quantity(Oid type);
+
+/* Whether it is that, a boolean, a time or a category. */
+bool type_is_feature(Oid type);
 
 #endif

@@ -86,6 +86,7 @@ static Entry *open_entry(Datum value, const ModelDigest *digest)
     MemoryContext caller = MemoryContextSwitchTo(context);
 
     model_fields_localize(model.fields);
+    model_fields_localize(model.group_columns);
     MemoryContextSwitchTo(caller);
 
     Entry *entry = hash_search(entries, digest, HASH_ENTER, NULL);

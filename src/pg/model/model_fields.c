@@ -2,6 +2,8 @@
 
 #include "mb/pg_wchar.h"
 
+#include "pg/values/keys.h"
+
 /* PostgreSQL calls the fields of a row constructor f1, f2 and so on. */
 static bool has_own_name(const Field *field)
 {
@@ -18,21 +20,32 @@ static bool is_storable(const char *name)
            pg_verify_mbstr(PG_UTF8, name, (int) strlen(name), true);
 }
 
-LofModelFields model_fields_of(Features *features, const char *const *written)
+static const char *stored_name(const char *name)
 {
-    features_rows(features); /* it may settle a width */
+    return name && is_storable(name) ? pg_server_to_any(name, (int) strlen(name), PG_UTF8) : "";
+}
 
+LofModel model_of_features(Features *features, const char *const *written)
+{
+    const LofRows *rows = features_rows(features);
     int count = features->widths ? features->type->count : 0;
     LofModelFields fields = {count, features->widths, palloc(count * sizeof(char *))};
 
     for (int i = 0; i < count; i++) {
         const Field *field = &features->type->fields[i];
-        const char *name = has_own_name(field) ? field->name : written[i];
 
-        if (!name || !is_storable(name))
-            name = "";
-        fields.names[i] = pg_server_to_any(name, (int) strlen(name), PG_UTF8);
+        fields.names[i] = stored_name(has_own_name(field) || !written ? field->name : written[i]);
     }
+    return (LofModel){.options = features->options, .dims = rows->dims, .fields = fields};
+}
+
+LofModelFields model_group_columns(const DatumBuffer *values)
+{
+    int count = values->columns.count;
+    LofModelFields fields = {count, palloc0(count * sizeof(int32)), palloc(count * sizeof(char *))};
+
+    for (int i = 0; i < count; i++)
+        fields.names[i] = stored_name(NameStr(datums_attribute(values, i)->attname));
     return fields;
 }
 
@@ -56,7 +69,7 @@ static void check_place(LofModelFields fields, const Field *field, int place)
                     errhint("lof_model_info lists the model's columns."));
 }
 
-void model_fields_match(const LofModel *model, Features *features)
+static void match_fields(const LofModel *model, Features *features)
 {
     const FeatureType *type = features->type;
 
@@ -68,6 +81,86 @@ void model_fields_match(const LofModel *model, Features *features)
         features_refuse_mismatch("model", "number of dimensions", features->rows.dims, model->dims);
     for (int i = 0; i < type->count; i++)
         check_place(model->fields, &type->fields[i], i);
+}
+
+/* The place in a row of each of the fields, or NULL with the name of one that it lacks. */
+static int *find_fields(const FeatureType *type, LofModelFields fields, const char **absent)
+{
+    int *places = palloc(fields.count * sizeof(int));
+
+    for (int32 i = 0; i < fields.count; i++) {
+        *absent = fields.names[i];
+        places[i] = feature_type_find(type, *absent, i > 0 ? places[i - 1] + 1 : 0);
+        if (places[i] < 0)
+            return NULL;
+    }
+    return places;
+}
+
+/* Values that have no names, as in (a, b), are still matched by position. */
+static FeatureType *select_by_name(const LofModel *model, FeatureType *type)
+{
+    const char *absent = NULL;
+    const int *places = find_fields(type, model->fields, &absent);
+
+    for (int i = 0; !places && i < type->count; i++)
+        if (has_own_name(&type->fields[i]))
+            ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                    errmsg("the new row has no column \"%s\", which the model needs", absent),
+                    errhint("lof_model_info lists the model's columns."));
+    return places ? feature_type_select(type, places, model->fields.count) : type;
+}
+
+static const bool *find_codes(const LofAutoInfo *fitted, int count)
+{
+    bool *is_code = palloc0(count * sizeof(bool));
+
+    for (int i = 0; i < Min(count, fitted->column_count); i++)
+        is_code[i] = fitted->columns[i].type == LOF_AUTO_CATEGORY;
+    return is_code;
+}
+
+/* NULL if the row does not say which group it is in. It must have been split. */
+static Groups *read_group(const LofModel *model, const FeatureType *type)
+{
+    const char *absent;
+    Selection columns = {model->group_columns.count,
+                         find_fields(type, model->group_columns, &absent)};
+
+    if (!columns.positions)
+        return NULL;
+    for (int i = 0; i < columns.count; i++)
+        columns.positions[i] = type->fields[columns.positions[i]].position;
+
+    DatumBuffer *values = datums_create(CurrentMemoryContext, type->row.descriptor, columns);
+    Groups *groups = groups_create(CurrentMemoryContext, datums_column_names(values), NULL);
+    KeyFormat *format = key_format_create(type->row.descriptor, columns);
+
+    datums_add(values, type->values, type->nulls);
+    buffer_append_double(&groups->codes, groups_code(groups, key_text(format, values, 0)));
+    return groups;
+}
+
+static char *name_row(void *arg pg_attribute_unused())
+{
+    return "the new row";
+}
+
+Features *model_read_row(const LofModel *model, FeatureType *type, NullableDatum row)
+{
+    FeatureType *wanted = model->takes_columns_by_name ? select_by_name(model, type) : type;
+    Features *features = features_create(CurrentMemoryContext, wanted, &model->options);
+
+    features->name_row = name_row;
+    if (model->auto_model)
+        features->is_code = find_codes(lof_auto_info(model->auto_model), wanted->count);
+    if (model->auto_model && row.isnull && type->is_row)
+        features->options.missing = LOF_MISSING_SKIP;
+    features_add(features, row.value, row.isnull);
+    match_fields(model, features);
+    if (model->group_columns.count > 0 && !row.isnull)
+        features->groups = read_group(model, type);
+    return features;
 }
 
 FeatureColumn *model_fields_columns(const LofModel *model, Features *features)

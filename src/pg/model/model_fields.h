@@ -6,18 +6,22 @@
 
 #include "core/model/model.h"
 #include "pg/input/feature_columns.h"
+#include "pg/values/datum_buffer.h"
 
 /*
- * What to store, in the current context. A field without a name of its
- * own takes the one in `written`, unless that is NULL.
+ * The start of a model of these features, in the current context. A field without a name of its own
+ * takes the one in `written`, unless that array is NULL.
  */
-LofModelFields model_fields_of(Features *features, const char *const *written);
+LofModel model_of_features(Features *features, const char *const *written);
+
+/* The names of the columns that form groups, to store. */
+LofModelFields model_group_columns(const DatumBuffer *values);
 
 /* Converts stored names to the database's encoding, which the next two functions need. */
 void model_fields_localize(LofModelFields fields);
 
-/* Gives new rows the model's columns, or raises an error. */
-void model_fields_match(const LofModel *model, Features *features);
+/* A new row with the model's columns, in the current context, or an error. */
+Features *model_read_row(const LofModel *model, FeatureType *type, NullableDatum row);
 
 /* As features_columns(), but a field without a name of its own takes the model's. */
 FeatureColumn *model_fields_columns(const LofModel *model, Features *features);

@@ -68,21 +68,21 @@ void model_value_check_forecast(LofEnv *env, const LofRows *rows, const LofOptio
     check_body_size(size);
 }
 
-Datum model_value_create(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields)
+Datum model_value_create(LofEnv *env, const LofModel *model)
 {
-    size_t size = lof_model_size(env, analysis, fields);
+    size_t size = lof_model_size(env, model);
 
     check_body_size(size);
 
     struct varlena *value = palloc(VARHDRSZ + sizeof(Header) + size);
     char *body = VARDATA(value) + sizeof(Header);
-    const char *problem = lof_model_write(env, analysis, fields, body, size);
+    const char *problem = lof_model_write(env, model, body, size);
 
     host_check(env);
     if (problem)
         elog(ERROR, "could not store the %s of a model", problem);
 
-    Header header = {.version = LOF_MODEL_VERSION, .digest = compute_digest(body, size)};
+    Header header = {.version = lof_model_version(model), .digest = compute_digest(body, size)};
 
     memcpy(header.signature, SIGNATURE, sizeof(header.signature));
     memcpy(VARDATA(value), &header, sizeof(header));
@@ -97,10 +97,10 @@ static const Header *header_of(struct varlena *value)
     if (VARSIZE_ANY_EXHDR(value) < sizeof(Header) ||
         memcmp(header->signature, SIGNATURE, sizeof(header->signature)) != 0)
         refuse_damage("It does not start with a model's header.");
-    if (header->version != LOF_MODEL_VERSION)
+    if (header->version < 1 || header->version > LOF_MODEL_LATEST_VERSION)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("lof_model has format version %d, but this release of lof reads version %d",
-                       header->version, LOF_MODEL_VERSION),
+                errmsg("lof_model has format version %d, but this release of lof reads 1 to %d",
+                       header->version, LOF_MODEL_LATEST_VERSION),
                 errhint("Upgrade lof on this server, or refit the model here."));
     return header;
 }
@@ -153,10 +153,11 @@ static LofModel read_value(LofEnv *env, Datum datum, __typeof__(lof_model_open) 
     if (memcmp(&digest, &header->digest, sizeof(digest)) != 0)
         refuse_damage("Its checksum does not match its contents.");
 
-    const char *problem = read_body(env, body, size, &model);
+    const char *problem = read_body(env, header->version, body, size, &model);
 
     host_check(env);
     problem = problem ? problem : check_names(model.fields);
+    problem = problem ? problem : check_names(model.group_columns);
     if (problem)
         refuse_damage(psprintf("Its part \"%s\" is cut short or out of range.", problem));
     if (PointerGetDatum(value) != datum)

@@ -30,8 +30,7 @@ typedef struct DigestMemo {
 void model_value_check_forecast(LofEnv *env, const LofRows *rows, const LofOptions *options,
                                 LofModelFields fields);
 
-/* The model of a ranked analysis. */
-Datum model_value_create(LofEnv *env, const LofAnalysis *analysis, LofModelFields fields);
+Datum model_value_create(LofEnv *env, const LofModel *model);
 
 /*
  * The digest that a value claims, valid until the memo's next use. It fetches only the start of a

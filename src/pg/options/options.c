@@ -6,17 +6,20 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
+#include "core/auto/auto.h"
 #include "core/space/metrics.h"
 
 #define DEFAULT_K 20
 #define DEFAULT_THRESHOLD 1.5
 #define DEFAULT_CONTAMINATION 0.01
 
+#define METHOD_AUTO LOF_METHOD_COUNT /* among the names of methods */
+
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* See option_values(). */
 static const char *metric_names[LOF_METRIC_COUNT + 1];
-static const char *method_names[LOF_METHOD_COUNT + 1];
+static const char *method_names[LOF_METHOD_COUNT + 2] = {[METHOD_AUTO] = "auto"};
 
 static const struct {
     const char *name;
@@ -52,6 +55,11 @@ const char *const *option_values(Option option)
     for (int i = 0; i < LOF_METHOD_COUNT && !method_names[i]; i++)
         method_names[i] = lof_method(i)->name;
     return catalog[option].values;
+}
+
+int options_method(const LofOptions *options)
+{
+    return options->detector == LOF_DETECTOR_AUTO ? METHOD_AUTO : options->method;
 }
 
 char *option_list(const char *const *words)
@@ -150,7 +158,8 @@ static LofScale scaling(const Given *given, LofMetric metric, bool features_are_
 
 static void resolve_cut(const Given *given, LofOptions *options)
 {
-    options->threshold = DEFAULT_THRESHOLD;
+    options->threshold =
+        options->detector == LOF_DETECTOR_AUTO ? LOF_AUTO_THRESHOLD : DEFAULT_THRESHOLD;
     if (has(given, OPTION_THRESHOLD) && has(given, OPTION_CONTAMINATION))
         options_refuse("options \"threshold\" and \"contamination\" cannot both be given",
                        "Each decides which rows are outliers: choose one.");
@@ -167,21 +176,52 @@ static void resolve_cut(const Given *given, LofOptions *options)
     }
 }
 
+/* The first option named that only the neighbour methods have, or else OPTION_COUNT. */
+static Option first_neighbor_option(const Given *given)
+{
+    static const Option own[] = {OPTION_METRIC, OPTION_P, OPTION_SCALE, OPTION_DUPLICATES,
+                                 OPTION_K_MAX};
+
+    for (size_t i = 0; i < lengthof(own); i++)
+        if (has(given, own[i]))
+            return own[i];
+    return OPTION_COUNT;
+}
+
+static LofDetector choose_detector(const Given *given)
+{
+    Option other = first_neighbor_option(given);
+    bool is_default = given->auto_use == AUTO_BY_DEFAULT && other == OPTION_COUNT &&
+                      !has(given, OPTION_THRESHOLD);
+
+    if (choice(given, OPTION_METHOD, is_default ? METHOD_AUTO : LOF_METHOD_LOF) != METHOD_AUTO)
+        return LOF_DETECTOR_NEIGHBORS;
+    if (given->auto_use == AUTO_REFUSED)
+        options_refuse(
+            "this function does not take method \"auto\"",
+            "Use lof, lof_score, lof_detail, lof_fit or a function that scores a table.");
+    if (other != OPTION_COUNT)
+        options_refuse(psprintf("method \"auto\" does not take option \"%s\"", catalog[other].name),
+                       "Leave out the option, or name another method.");
+    return LOF_DETECTOR_AUTO;
+}
+
 LofOptions options_resolve(const Given *given, bool features_are_row)
 {
-    LofOptions options = {0};
+    LofOptions options = {.detector = choose_detector(given)};
+    bool is_auto = options.detector == LOF_DETECTOR_AUTO;
 
     options.k = neighbor_count(given, OPTION_K, 1, DEFAULT_K);
     options.k_max = neighbor_count(given, OPTION_K_MAX, options.k, options.k);
     options.metric = choice(given, OPTION_METRIC, LOF_EUCLIDEAN);
     options.p = exponent(given, options.metric);
     options.scale = scaling(given, options.metric, features_are_row);
-    options.missing =
-        choice(given, OPTION_MISSING, features_are_row ? LOF_MISSING_MEDIAN : LOF_MISSING_SKIP);
+    options.missing = choice(given, OPTION_MISSING,
+                             features_are_row || is_auto ? LOF_MISSING_MEDIAN : LOF_MISSING_SKIP);
     options.duplicates =
         choice(given, OPTION_DUPLICATES,
                given->lacks_coordinates ? LOF_DUPLICATES_SPREAD : LOF_DUPLICATES_AUTO);
-    options.method = choice(given, OPTION_METHOD, LOF_METHOD_LOF);
+    options.method = is_auto ? LOF_METHOD_LOF : choice(given, OPTION_METHOD, LOF_METHOD_LOF);
     resolve_cut(given, &options);
     return options;
 }
@@ -199,7 +239,7 @@ Given options_given_k(const NullableDatum *k)
 
 OptionPositions options_locate(const Signature *signature)
 {
-    OptionPositions positions;
+    OptionPositions positions = {.auto_use = AUTO_REFUSED};
 
     for (int i = 0; i < OPTION_COUNT; i++) {
         positions.of[i] = signature_find(signature, catalog[i].name);
@@ -215,6 +255,7 @@ LofOptions options_from_arguments(const OptionPositions *positions, const Nullab
     int k = positions->of[OPTION_K];
     Given given = options_given_k(k >= 0 ? &args[k] : NULL);
 
+    given.auto_use = positions->auto_use;
     given.lacks_coordinates = positions->of[OPTION_METRIC] < 0;
     for (int i = 0; i < OPTION_COUNT; i++)
         if (positions->of[i] >= 0)

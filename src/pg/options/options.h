@@ -21,9 +21,17 @@ typedef enum Option {
     OPTION_COUNT
 } Option;
 
+/* What a function makes of method auto. */
+typedef enum AutoUse {
+    AUTO_REFUSED,
+    AUTO_BY_NAME,
+    AUTO_BY_DEFAULT /* unless the call names an option that belongs to the neighbour methods */
+} AutoUse;
+
 /* What the user gave: each option as a value of its catalog type, or NULL. */
 typedef struct Given {
     NullableDatum of[OPTION_COUNT];
+    AutoUse auto_use;
     bool lacks_coordinates; /* the function takes no metric, since distances come with its input */
     const char *prefix;     /* of the options' names */
 } Given;
@@ -37,6 +45,7 @@ LofOptions options_resolve(const Given *given, bool features_are_row);
 /* Where each option is among a function's arguments, or -1. */
 typedef struct OptionPositions {
     int of[OPTION_COUNT];
+    AutoUse auto_use; /* refused, unless the caller sets it */
 } OptionPositions;
 
 /* A function takes the options that its SQL declaration names, in any order. */
@@ -52,6 +61,9 @@ LofOptions options_with_prefix(const Signature *signature, const char *prefix,
 
 const char *option_name(Option option);
 Oid option_type(Option option);
+
+/* Its place among the values of `method`. */
+int options_method(const LofOptions *options);
 
 /* The values of an option, in the order of its enum and ending in NULL. */
 const char *const *option_values(Option option);

@@ -78,6 +78,7 @@ LofOptions options_from_jsonb(const NullableDatum *args, int count, unsigned all
 {
     Given given = options_given_k(count > 0 ? &args[0] : NULL);
 
+    given.auto_use = AUTO_BY_NAME;
     if (count > 1 && !args[1].isnull)
         read_object(DatumGetJsonbP(args[1].value), allowed, &given);
     return options_resolve(&given, features_are_row);
@@ -106,11 +107,13 @@ Datum options_to_jsonb(const LofOptions *options)
     JsonbParseState *state = NULL;
 
     pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
-    push_option(&state, OPTION_METRIC, options->metric);
-    push_option(&state, OPTION_SCALE, options->scale);
+    push_option(&state, OPTION_METHOD, options_method(options));
     push_option(&state, OPTION_MISSING, options->missing);
-    push_option(&state, OPTION_DUPLICATES, options->duplicates);
-    push_option(&state, OPTION_METHOD, options->method);
+    if (options->detector == LOF_DETECTOR_NEIGHBORS) {
+        push_option(&state, OPTION_METRIC, options->metric);
+        push_option(&state, OPTION_SCALE, options->scale);
+        push_option(&state, OPTION_DUPLICATES, options->duplicates);
+    }
     if (options->metric == LOF_MINKOWSKI)
         push_option(&state, OPTION_P, options->p);
     if (options->k_max > options->k)

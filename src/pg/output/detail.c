@@ -10,7 +10,8 @@ static Datum status_text(LofRowStatus status)
     static const char *const names[] = {[LOF_ROW_OK] = "ok",
                                         [LOF_ROW_FILLED] = "filled",
                                         [LOF_ROW_MISSING] = "missing",
-                                        [LOF_ROW_TOO_FEW] = "too few rows"};
+                                        [LOF_ROW_TOO_FEW] = "too few rows",
+                                        [LOF_ROW_POOLED] = "pooled"};
     static text *texts[lengthof(names)];
 
     if (unlikely(!texts[status])) {
@@ -24,7 +25,7 @@ static Datum status_text(LofRowStatus status)
 
 void detail_to_fields(const LofDetail *detail, Datum *values, bool *nulls)
 {
-    bool scored = detail->status == LOF_ROW_OK || detail->status == LOF_ROW_FILLED;
+    bool scored = detail->status != LOF_ROW_MISSING && detail->status != LOF_ROW_TOO_FEW;
 
     memset(nulls, !scored, DETAIL_FIELDS * sizeof(bool));
     values[DETAIL_STATUS] = status_text(detail->status);
@@ -37,6 +38,8 @@ void detail_to_fields(const LofDetail *detail, Datum *values, bool *nulls)
     nulls[DETAIL_LRD] = isnan(detail->lrd);
     values[DETAIL_NEIGHBORS] = Int32GetDatum(detail->neighbors);
     values[DETAIL_COPIES] = Int32GetDatum(detail->copies);
+    nulls[DETAIL_K_DISTANCE] = nulls[DETAIL_NEIGHBORS] = nulls[DETAIL_COPIES] =
+        detail->neighbors == 0;
     values[DETAIL_RANK] = Int32GetDatum(detail->rank);
     values[DETAIL_PROBABILITY] = Float8GetDatum(detail->probability);
     values[DETAIL_IS_OUTLIER] = BoolGetDatum(detail->is_outlier);

@@ -191,6 +191,17 @@ char *display_quantity(int64 count, const char *noun)
     return psprintf("%s %s%s", display_count(count), noun, count == 1 ? "" : "s");
 }
 
+char *display_factor(double factor)
+{
+    if (factor <= 0)
+        return "with the wrong sign";
+
+    double size = rint(Max(factor, 1 / factor));
+    char *times = size < MAX_PLAIN ? display_count((int64) size) : rounded(size, 1);
+
+    return psprintf(factor > 1 ? "about %s times the usual" : "about 1/%s of the usual", times);
+}
+
 char *display_score(double score)
 {
     bool is_modest = fabs(score) >= 0.1 && fabs(score) < 1000;

@@ -21,6 +21,9 @@ char *display_count(int64 count);
 /* As in "1 row" or "2,500 rows". */
 char *display_quantity(int64 count, const char *noun);
 
+/* As in "about 1,000 times the usual", for a power of ten or -1. */
+char *display_factor(double factor);
+
 char *display_score(double score);
 
 #endif

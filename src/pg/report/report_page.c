@@ -65,7 +65,7 @@ char *page_outlier_row(const char *partition, const char *key, const Explanation
         appendStringInfo(&out, "<td><div class=\"key\">%s</div></td>\n", name(partition));
     appendStringInfo(&out, "<td><div class=\"key\">%s</div></td>\n<td class=\"why\">%s\n",
                      name(key), markup_text(why->reason, MAX_REASON));
-    if (why->share_count > 1 && why->share_count <= MAX_VALUES_SHOWN)
+    if (values && why->share_count > 1 && why->share_count <= MAX_VALUES_SHOWN)
         append_values(&out, why, values);
     appendStringInfoString(&out, "</td></tr>\n");
     return out.data;
@@ -115,7 +115,9 @@ static void append_verdict(StringInfo out, const Report *report)
                          100.0 * (double) tally->flagged / (double) tally->scored);
     appendStringInfoString(out, "</p>\n");
     if (tally->scored > 0)
-        appendStringInfo(out, "<p>%s</p>\n", lof_method(report->options.method)->meaning);
+        appendStringInfo(out, "<p>%s</p>\n",
+                         is_auto(report) ? "A score near 1 is ordinary; the higher, the odder."
+                                         : lof_method(report->options.method)->meaning);
 }
 
 static void append_count(StringInfo out, int64 count, const char *label, bool is_flagged)
@@ -285,19 +287,22 @@ static void append_facts(StringInfo out, const Report *report)
 {
     appendStringInfoString(out, "<h2>How the rows were scored</h2>\n" TABLE("facts"));
     append_fact(out, "Columns", describe_columns(report->columns));
+    if (report->left_out)
+        append_fact(out, "Left out", describe_columns(report->left_out));
     if (report->reference)
         append_fact(out, "Compared with", name(report->reference));
     if (report->partition_by)
         append_fact(out, "Groups",
                     psprintf("%s by %s, each scored on its own", display_count(report->partitions),
                              name(report->partition_by)));
-    append_fact(out, "Method", describe_method(&report->options));
+    append_fact(out, "Method", is_auto(report) ? "auto" : describe_method(&report->options));
     append_fact(out, "Flagged",
                 psprintf("%s%s", describe_cut(&report->options),
                          report->reference && report->options.contamination > 0
                              ? " in the reference set the threshold"
                              : ""));
-    append_fact(out, "Options", describe_options(&report->options));
+    if (!is_auto(report))
+        append_fact(out, "Options", describe_options(&report->options));
     appendStringInfoString(out, "</table>\n");
 }
 

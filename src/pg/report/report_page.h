@@ -36,8 +36,14 @@ typedef struct Report {
     /* Set only if there is a partition. */
     LofOptions options;
     List *columns;
+    List *left_out; /* each with its reason */
     const char *key_columns;
 } Report;
+
+static inline bool is_auto(const Report *report)
+{
+    return report->options.detector == LOF_DETECTOR_AUTO;
+}
 
 /* Rows of the page's two tables, as markup. `partition` is NULL if there are none. */
 char *page_outlier_row(const char *partition, const char *key, const Explanation *why,

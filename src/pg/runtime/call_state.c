@@ -48,6 +48,14 @@ void call_warn_too_few(CallState *call_state, int64 usable, const LofOptions *op
             errhint("Lower k, or score more rows together."));
 }
 
+void call_warn_no_history(CallState *call_state)
+{
+    if (call_first_time(&call_state->warned_too_few))
+        ereport(WARNING, errcode(ERRCODE_WARNING),
+                errmsg("%s found too few rows to compare", call_state->function),
+                errdetail("The reference has no rows, so new rows score NULL."));
+}
+
 bool call_progress_is_due(const CallState *call_state)
 {
     return settings.progress && GetCurrentTimestamp() >= call_state->next_notice;

@@ -26,6 +26,7 @@ void call_start(CallState *call_state, const char *function);
 void call_warn_missing(CallState *call_state, int64 skipped, int64 total);
 void call_warn_missing_row(CallState *call_state, int32 row);
 void call_warn_too_few(CallState *call_state, int64 usable, const LofOptions *options);
+void call_warn_no_history(CallState *call_state);
 
 /* Whether this is the first time, for a warning in other words. `warned` is one of the flags. */
 static inline bool call_first_time(bool *warned)

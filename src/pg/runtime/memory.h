@@ -39,6 +39,14 @@ void buffer_grow(ByteBuffer *buffer, size_t min_capacity);
 /* Gives the memory back early. The buffer can be used again. */
 void buffer_free(ByteBuffer *buffer);
 
+static inline void buffer_swap(ByteBuffer *a, ByteBuffer *b)
+{
+    ByteBuffer held = *a;
+
+    *a = (ByteBuffer){b->data, b->size, b->capacity, a->on_reset};
+    *b = (ByteBuffer){held.data, held.size, held.capacity, b->on_reset};
+}
+
 /* Adds uninitialised bytes at the end, and returns them. */
 static inline void *buffer_extend(ByteBuffer *buffer, size_t bytes)
 {

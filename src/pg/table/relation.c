@@ -124,17 +124,22 @@ List *relation_primary_key(Relation relation)
     return columns;
 }
 
+bool relation_may_read_column(Relation relation, AttrNumber column)
+{
+    return column != InvalidAttrNumber &&
+           (relation_may_read_all(relation) ||
+            pg_attribute_aclcheck(RelationGetRelid(relation), column, GetUserId(), ACL_SELECT) ==
+                ACLCHECK_OK);
+}
+
 List *relation_readable_columns(Relation relation)
 {
-    bool all = relation_may_read_all(relation);
     List *columns = NIL;
 
     for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++) {
         Form_pg_attribute column = TupleDescAttr(RelationGetDescr(relation), i);
 
-        if (!column->attisdropped &&
-            (all || pg_attribute_aclcheck(RelationGetRelid(relation), column->attnum, GetUserId(),
-                                          ACL_SELECT) == ACLCHECK_OK))
+        if (!column->attisdropped && relation_may_read_column(relation, column->attnum))
             columns = lappend_int(columns, column->attnum);
     }
     return columns;

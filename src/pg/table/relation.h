@@ -27,6 +27,9 @@ List *relation_primary_key(Relation relation);
 /* Whether the caller may read the table as a whole, and so its system columns. */
 bool relation_may_read_all(Relation relation);
 
+/* False for InvalidAttrNumber. */
+bool relation_may_read_column(Relation relation, AttrNumber column);
+
 /* The columns that the caller may read. */
 List *relation_readable_columns(Relation relation);
 

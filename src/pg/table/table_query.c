@@ -9,7 +9,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "pg/table/default_columns.h"
+#include "pg/table/key_columns.h"
 #include "pg/table/relation.h"
 
 /*
@@ -251,13 +251,11 @@ TableQuery table_query_build(const TableRequest *request)
         request->partition_by.isnull
             ? NIL
             : relation_parse_columns(source, request->partition_by.value, "partition_by");
-    List *features = request->columns.isnull
-                         ? default_features(request->function, source, reference,
-                                            list_concat_copy(keys, partition))
-                         : relation_parse_columns(source, request->columns.value, "columns");
-    TableQuery query = {0};
+    TableQuery query = {
+        .choice = columns_choose(&(ColumnRequest){source, reference, request->columns, keys,
+                                                  partition, request->takes_any_type})};
 
-    select_features(&builder, features, query.features);
+    select_features(&builder, columns_scored(&query.choice), query.features);
     select_keys(&builder, request, keys, query.keys);
     query.partition = select_merged(&builder, partition);
     query.data = select_from(&builder, SIDE_SOURCE,

@@ -4,6 +4,7 @@
 
 #include "pg/runtime/compat.h"
 
+#include "pg/table/column_choice.h"
 #include "pg/values/datum_buffer.h"
 
 typedef enum TableSide {
@@ -13,7 +14,6 @@ typedef enum TableSide {
 } TableSide;
 
 typedef struct TableRequest {
-    const char *function;
     Oid source;
     Oid reference; /* InvalidOid if there is none */
 
@@ -22,12 +22,14 @@ typedef struct TableRequest {
     NullableDatum key_columns;
     NullableDatum partition_by;
 
+    bool takes_any_type; /* as in ColumnRequest */
     bool wants_reference_keys;
     bool wants_data;
 } TableRequest;
 
 typedef struct TableQuery {
     char *sql; /* its rows come grouped by partition */
+    ColumnChoice choice;
     Selection features[SIDE_COUNT];
     Selection keys[SIDE_COUNT];
     Selection partition;
@@ -35,7 +37,7 @@ typedef struct TableQuery {
     int is_reference; /* the position of a boolean, or -1 without a reference */
 } TableQuery;
 
-/* Locks the relations, resolves the names, and sends the notice that lists default columns. */
+/* Locks the relations and resolves the names. */
 TableQuery table_query_build(const TableRequest *request);
 
 #endif

@@ -1,6 +1,7 @@
 #include "pg/values/datum_buffer.h"
 
 #include "access/detoast.h"
+#include "lib/stringinfo.h"
 #include "utils/datum.h"
 
 DatumBuffer *datums_create(MemoryContext owner, TupleDesc descriptor, Selection columns)
@@ -58,4 +59,15 @@ NullableDatum datums_get(const DatumBuffer *datums, int32 row, int column)
     if (!cell.isnull && !datums_attribute(datums, column)->attbyval)
         cell.value = PointerGetDatum(datums->bytes.data + cell.value);
     return cell;
+}
+
+char *datums_column_names(const DatumBuffer *datums)
+{
+    StringInfoData names;
+
+    initStringInfo(&names);
+    for (int i = 0; i < datums->columns.count; i++)
+        appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
+                         NameStr(datums_attribute(datums, i)->attname));
+    return datums->columns.count > 0 ? names.data : NULL;
 }

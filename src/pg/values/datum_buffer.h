@@ -38,4 +38,7 @@ static inline Form_pg_attribute datums_attribute(const DatumBuffer *datums, int 
     return TupleDescAttr(datums->descriptor, datums->columns.positions[column]);
 }
 
+/* Comma-separated, in the current context. NULL if there are none. */
+char *datums_column_names(const DatumBuffer *datums);
+
 #endif

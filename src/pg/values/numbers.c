@@ -118,7 +118,7 @@ static double read_date(Datum value)
     DateADT date = DatumGetDateADT(value);
 
     if (DATE_NOT_FINITE(date))
-        return INFINITY;
+        return copysign(INFINITY, date);
     return ((double) date + UNIX_TO_POSTGRES_DAYS) * SECS_PER_DAY;
 }
 
@@ -132,7 +132,7 @@ static double read_timestamp(Datum value)
     Timestamp timestamp = DatumGetTimestamp(value);
 
     if (TIMESTAMP_NOT_FINITE(timestamp))
-        return INFINITY;
+        return copysign(INFINITY, (double) timestamp);
     return ((double) timestamp + (double) (UNIX_TO_POSTGRES_DAYS * USECS_PER_DAY)) / USECS_PER_SEC;
 }
 
@@ -144,7 +144,7 @@ static double read_interval(Datum value)
                   interval->day;
 
     if (INTERVAL_NOT_FINITE(interval))
-        return INFINITY;
+        return copysign(INFINITY, days);
     return (days * USECS_PER_DAY + (double) interval->time) / USECS_PER_SEC;
 }
 
