@@ -8,7 +8,8 @@
 /* NOLINTNEXTLINE(readability-identifier-naming) */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    try_model(bytes, size);
+    for (int version = 1; version <= LOF_MODEL_LATEST_VERSION; version++)
+        try_model(version, bytes, size);
     if (case_failed()) {
         fflush(stdout);
         abort();

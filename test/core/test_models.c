@@ -36,7 +36,7 @@ static bool fit_load_and_predict(LofEnv *env, const void *argument, uint64_t *di
     for (size_t i = 0; i < stored.size; i++)
         digest_value(digest, stored.bytes[i]);
 
-    const char *problem = lof_model_open(env, stored.bytes, stored.size, &model);
+    const char *problem = lof_model_open(env, 1, stored.bytes, stored.size, &model);
 
     return CHECK(!problem, "could not read the %s", problem) && lof_ok(env) &&
            digest_new_rows(env, model.analysis, input, digest);
@@ -62,7 +62,7 @@ static void a_model_scores_as_its_analysis(Random *random)
 
     if (CHECK(store_input(env, &input, &stored) &&
                   digest_new_rows(env, stored.fitted, &input, &direct) &&
-                  !lof_model_open(env, stored.bytes, stored.size, &model),
+                  !lof_model_open(env, 1, stored.bytes, stored.size, &model),
               "could not fit and open the model")) {
         CHECK(model.rows == lof_counts(stored.fitted).usable, "it has %d rows", model.rows);
         /* An open model borrows neither its bytes nor the rows that it came from. */
@@ -127,16 +127,16 @@ static void a_damaged_model_is_refused_or_harmless(Random *random)
         uint8_t *copy = NEW(uint8_t, stored.size + 1);
 
         memcpy(copy, stored.bytes, stored.size);
-        CHECK(try_model(copy, stored.size), "a whole model was refused");
-        CHECK(!try_model(copy, stored.size + 1), "a byte too many was accepted");
-        CHECK(!try_model(copy, random_int(random, 0, (int) stored.size - 1)),
+        CHECK(try_model(1, copy, stored.size), "a whole model was refused");
+        CHECK(!try_model(1, copy, stored.size + 1), "a byte too many was accepted");
+        CHECK(!try_model(1, copy, random_int(random, 0, (int) stored.size - 1)),
               "part of a model was accepted");
         for (int i = 0; i < DAMAGES_PER_MODEL && !case_failed(); i++) {
             describe_step("damage %d", i);
             memcpy(copy, stored.bytes, stored.size);
             for (int places = random_int(random, 1, 3); places > 0; places--)
                 damage(random, copy, stored.size);
-            try_model(copy, stored.size);
+            try_model(1, copy, stored.size);
         }
     }
     host_close(&host);

@@ -21,11 +21,13 @@ bool store_input(LofEnv *env, const Input *input, Stored *stored)
         return false;
     *width = rows.dims;
     stored->fields = (LofModelFields){1, width, &name};
-    stored->size = lof_model_size(env, stored->fitted, stored->fields);
+    LofModel model = {.fields = stored->fields, .analysis = stored->fitted};
+
+    stored->size = lof_model_size(env, &model);
     stored->bytes = LOF_NEW(env, uint8_t, stored->size);
 
     const char *problem =
-        lof_model_write(env, stored->fitted, stored->fields, stored->bytes, stored->size);
+        lof_model_write(env, &model, stored->bytes, stored->size);
 
     return CHECK(!problem, "could not write the %s", problem) && lof_ok(env);
 }
@@ -78,13 +80,13 @@ static void probe_model(LofEnv *env, const LofModel *model)
         check_probe(env, analysis, row, findings);
 }
 
-bool try_model(const uint8_t *bytes, size_t size)
+bool try_model(int version, const uint8_t *bytes, size_t size)
 {
     TestHost host;
     LofEnv *env = host_open(&host, (Setup){LOF_PATH_AUTO, LOF_ISA_AUTO, 1, false});
     LofModel model;
-    bool passes_check = !lof_model_check(env, bytes, size, &model);
-    bool opens = !lof_model_open(env, bytes, size, &model);
+    bool passes_check = !lof_model_check(env, version, bytes, size, &model);
+    bool opens = !lof_model_open(env, version, bytes, size, &model);
 
     CHECK(lof_ok(env) && (passes_check || !opens), "the check and the reader disagree");
     /* The allowance is for the most fields that a model can claim to have. */

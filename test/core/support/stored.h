@@ -19,6 +19,6 @@ bool store_input(LofEnv *env, const Input *input, Stored *stored);
  * Opens any bytes and, if they are accepted, scores and explains rows against them. Fails the case
  * if a result is out of range or memory is left. Returns whether they were accepted.
  */
-bool try_model(const uint8_t *bytes, size_t size);
+bool try_model(int version, const uint8_t *bytes, size_t size);
 
 #endif
