@@ -66,7 +66,7 @@ FROM fits,
 -- So do the explanations. A row without names of its own takes the model's.
 CREATE TEMP TABLE named AS SELECT lof_fit(r, 4 ORDER BY r) AS model FROM (SELECT a, b FROM past) r;
 SELECT count(*), bool_and((o.reason, o.influence) = (d.reason, d.influence)) AS same
-FROM lof_outliers('fresh', 'a, b', 4, reference => 'past', top => 10) o
+FROM lof_outliers('fresh', 'a, b', 4, reference => 'past', top => 10, method => 'lof') o
      JOIN fresh ON id = key::int, named, lof_predict_detail(model, (a, b)) d;
 SELECT rows, distinct_rows < rows AS has_copies, dimensions, columns
 FROM named, lof_model_info(model);
@@ -145,4 +145,4 @@ SELECT 'model'::text::lof_model;
 SELECT '\x4c4f4'::text::lof_model;
 SELECT '\x4c4f46'::text::lof_model;
 SELECT left(model::text, -2)::lof_model FROM line_model;
-SELECT overlay(model::text PLACING '02' FROM 9)::lof_model FROM line_model;
+SELECT overlay(model::text PLACING '03' FROM 9)::lof_model FROM line_model;

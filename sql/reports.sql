@@ -26,7 +26,7 @@ SELECT rank, data->>'planted' AS planted, status, key = data->>'id' AS key_match
        (SELECT string_agg(m[1], ' and ' ORDER BY m[1]) FROM regexp_matches(reason, '(\w+) is', 'g') m)
            AS named,
        (SELECT sum(value::numeric) = 1 FROM jsonb_each(influence)) AS shares_sum_to_1
-FROM lof_outliers('payments') WHERE rank <= 4;
+FROM lof_outliers('payments', method => 'lof') WHERE rank <= 4;
 SET client_min_messages = warning;
 SELECT bool_and(data = to_jsonb(p)) AS data_is_the_row
 FROM lof_outliers('payments') JOIN payments p ON id = key::uuid;
@@ -35,7 +35,7 @@ FROM lof_outliers('payments') JOIN payments p ON id = key::uuid;
 CREATE FUNCTION differences(top int, contamination float8 = NULL) RETURNS bigint LANGUAGE sql AS $$
     WITH got AS (
         SELECT to_jsonb(o) - '{reason,influence,data}'::text[] AS fields
-        FROM lof_outliers('payments', partition_by => 'shop', top => top,
+        FROM lof_outliers('payments', partition_by => 'shop', top => top, method => 'lof',
                           contamination => contamination) o
     ), wanted AS (
         SELECT to_jsonb(t) AS fields
@@ -69,14 +69,14 @@ WHERE attrelid = 'kinds'::regclass AND attnum > 1 ORDER BY attnum;
 CREATE TABLE piles AS
 SELECT i AS id, CASE WHEN i <= 100000 THEN 0 WHEN i <= 100002 THEN 10 ELSE 11 END AS x
 FROM generate_series(1, 100003) i;
-SELECT key, reason, influence FROM lof_outliers('piles', 'x', key_columns => 'id', top => 4);
+SELECT key, reason, influence FROM lof_outliers('piles', 'x', key_columns => 'id', top => 4, method => 'lof');
 CREATE TABLE line AS SELECT i AS id, i AS x, 2 * i AS y FROM generate_series(1, 99) i;
 CREATE TABLE today AS VALUES (1, 150, 198), (2, 1, NULL), (3, NULL, NULL);
 CREATE VIEW new_rows (id, x, y) AS TABLE today;
 SELECT key, status, reason
-FROM lof_outliers('new_rows', k => 2, key_columns => 'id', reference => 'line');
-SELECT reason FROM lof_outliers('kinds', 'small', 1, 'id', top => 1);
-SELECT count(*) AS too_few FROM lof_outliers('kinds', 'small', key_columns => 'id');
+FROM lof_outliers('new_rows', k => 2, key_columns => 'id', reference => 'line', method => 'lof');
+SELECT reason FROM lof_outliers('kinds', 'small', 1, 'id', top => 1, method => 'lof');
+SELECT count(*) AS too_few FROM lof_outliers('kinds', 'small', key_columns => 'id', method => 'lof');
 
 -- Columns and rows that the caller may not read reach no result.
 CREATE ROLE regress_lof_reader;
@@ -88,13 +88,13 @@ GRANT SELECT (id, team, hours) ON staff TO regress_lof_reader;
 ALTER TABLE staff ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own_team ON staff USING (team = 'mine');
 CREATE VIEW leaks AS
-SELECT secret, strpos(lof_report('staff', k => 2), secret) > 0 AS shown
+SELECT secret, strpos(lof_report('staff') || lof_report('staff', k => 2, method => 'lof'), secret) > 0 AS shown
 FROM unnest('{salary,7654321,8765432,9876543}'::text[]) secret;
 GRANT SELECT ON leaks TO regress_lof_reader;
 TABLE leaks;
 SET ROLE regress_lof_reader;
 TABLE leaks;
-SELECT key, reason, influence, data FROM lof_outliers('staff', k => 2, top => 1);
+SELECT key, reason, influence, data FROM lof_outliers('staff', k => 2, top => 1, method => 'lof');
 SELECT reason FROM lof_outliers('staff', 'hours, salary', 2);
 SELECT lof_report('staff', k => 2, partition_by => 'salary');
 SELECT lof_report('staff', k => 2, key_columns => 'salary');

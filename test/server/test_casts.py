@@ -48,7 +48,7 @@ class Casts(ServerTest):
                 self.assertEqual(self.calls(), 0)
                 message, detail = self.notices.pop()
                 self.assertRegex(message, '"t": x$')
-                self.assertRegex(detail, "only if named.*: g, m.$")
+                self.assertRegex(detail, r"g \(needs a cast.*m \(needs a cast")
 
     def test_default_columns_of_the_reference(self):
         self.db.execute("CREATE TABLE plain AS SELECT id, x, x AS g FROM t")

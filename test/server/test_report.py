@@ -66,7 +66,8 @@ class Report(Pages):
                 CASE WHEN i % 50 > 0 THEN tan(i) END, CASE WHEN i % 70 > 0 THEN sin(i * i) END
             FROM generate_series(1, 1000) i
         """)
-        for options in ("top => 7", "top => NULL", "top => 9, method => 'knn'"):
+        for top, method in (7, "lof"), ("NULL", "lof"), (9, "knn"):
+            options = f"top => {top}, method => '{method}'"
             root = self.report(f"'t', partition_by => 'shop', {options}")
             scoring = options.partition(",")[2]
             (expected,) = self.rows(f"""

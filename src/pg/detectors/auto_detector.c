@@ -285,6 +285,8 @@ static Explanation explain(const Scoring *scoring, int32 row)
         if (fitted->columns[i].use <= LOF_AUTO_USED_AS_CODE)
             why.shares[why.share_count++] = share;
     }
+    for (int32 i = 0; evidence.kind == LOF_AUTO_NOTHING && i < why.share_count; i++)
+        why.shares[i].share = 1.0 / why.share_count;
     why.reason = auto_reason(&evidence, &named);
     return why;
 }

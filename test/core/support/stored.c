@@ -26,8 +26,7 @@ bool store_input(LofEnv *env, const Input *input, Stored *stored)
     stored->size = lof_model_size(env, &model);
     stored->bytes = LOF_NEW(env, uint8_t, stored->size);
 
-    const char *problem =
-        lof_model_write(env, &model, stored->bytes, stored->size);
+    const char *problem = lof_model_write(env, &model, stored->bytes, stored->size);
 
     return CHECK(!problem, "could not write the %s", problem) && lof_ok(env);
 }
