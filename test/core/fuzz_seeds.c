@@ -9,7 +9,6 @@ static void fuzzer_seeds_are_written(Random *random)
 {
     static int number;
     char name[32];
-    Input input = any_input(random, random_wide_int(random, 3, 150), 4);
     TestHost host;
     Stored stored = {0};
 
@@ -17,7 +16,7 @@ static void fuzzer_seeds_are_written(Random *random)
 
     FILE *file = fopen(name, "wb");
 
-    CHECK(store_input(host_open(&host, DEFAULT_SETUP), &input, &stored) && file &&
+    CHECK(store_any_model(random, host_open(&host, DEFAULT_SETUP), &stored) && file &&
               fwrite(stored.bytes, stored.size, 1, file) == 1 && fclose(file) == 0,
           "could not write %s", name);
     host_close(&host);
@@ -25,6 +24,6 @@ static void fuzzer_seeds_are_written(Random *random)
 
 int main(void)
 {
-    PROPERTY(fuzzer_seeds_are_written, 105);
+    PROPERTY(fuzzer_seeds_are_written, 140);
     return exit_status();
 }

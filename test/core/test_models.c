@@ -119,24 +119,23 @@ static void damage(Random *random, uint8_t *bytes, size_t size)
 
 static void a_damaged_model_is_refused_or_harmless(Random *random)
 {
-    Input input = any_input_with_new_rows(random, 150, 6, 1);
     TestHost host;
     Stored stored;
 
-    if (store_input(host_open(&host, DEFAULT_SETUP), &input, &stored)) {
+    if (store_any_model(random, host_open(&host, DEFAULT_SETUP), &stored)) {
         uint8_t *copy = NEW(uint8_t, stored.size + 1);
 
         memcpy(copy, stored.bytes, stored.size);
-        CHECK(try_model(1, copy, stored.size), "a whole model was refused");
-        CHECK(!try_model(1, copy, stored.size + 1), "a byte too many was accepted");
-        CHECK(!try_model(1, copy, random_int(random, 0, (int) stored.size - 1)),
+        CHECK(try_model(stored.version, copy, stored.size), "a whole model was refused");
+        CHECK(!try_model(stored.version, copy, stored.size + 1), "a byte too many was accepted");
+        CHECK(!try_model(stored.version, copy, random_int(random, 0, (int) stored.size - 1)),
               "part of a model was accepted");
         for (int i = 0; i < DAMAGES_PER_MODEL && !case_failed(); i++) {
             describe_step("damage %d", i);
             memcpy(copy, stored.bytes, stored.size);
             for (int places = random_int(random, 1, 3); places > 0; places--)
                 damage(random, copy, stored.size);
-            try_model(1, copy, stored.size);
+            try_model(stored.version, copy, stored.size);
         }
     }
     host_close(&host);

@@ -34,6 +34,13 @@ AGGREGATES = {
     "lof_auc": "lof_auc(features[1], id % 3 = 0 ORDER BY id)",
     "lof_similarity": "lof_similarity(features[1], features[2] ORDER BY id)",
 }
+AUTO_MODEL = "(SELECT model FROM lof_fit_table('points', 'features', $k))"
+# Method auto shares none of the others' analysis, so each way to reach it has a call of its own.
+AUTO_QUERIES = {
+    "lof_detail": "SELECT lof_detail(features, $k, method => 'auto') OVER () AS result FROM points",
+    "lof_outliers": "SELECT result FROM lof_outliers('points', 'features', $k) result",
+    "lof_predict_detail": f"SELECT lof_predict_detail({AUTO_MODEL}, points) AS result FROM points",
+}
 QUERIES = {
     **{
         name: f"SELECT {call} OVER (ORDER BY id) AS result FROM points"
@@ -55,6 +62,7 @@ QUERIES = {
     "lof_predict": f"SELECT lof_predict({MODEL}, features) AS result FROM points",
     "lof_predict_detail": f"SELECT lof_predict_detail({MODEL}, features) AS result FROM points",
     "lof_model_info": f"SELECT lof_model_info({MODEL}::text::lof_model) AS result",
+    **{f"{name}_auto": query for name, query in AUTO_QUERIES.items()},
 }
 FUNCTIONS = list(QUERIES)
 

@@ -21,10 +21,11 @@ CALLED_BY_VIEW = """
 
 class Calls(SampleTest):
     def test_every_function_has_a_sample_call(self):
-        self.assertCountEqual([name for (name,) in self.rows(CALLABLE)], calls.FUNCTIONS)
+        names = {call: call.removesuffix("_auto") for call in calls.FUNCTIONS}
+        self.assertEqual({name for (name,) in self.rows(CALLABLE)}, set(names.values()))
         self.create_views()
-        for function in calls.FUNCTIONS:
-            self.assertIn((function,), self.rows(CALLED_BY_VIEW, f"view_{function}"))
+        for call, name in names.items():
+            self.assertIn((name,), self.rows(CALLED_BY_VIEW, f"view_{call}"))
 
     def test_held_memory_is_noticed(self):
         idle = self.memory_mark(self.db)

@@ -4,11 +4,24 @@
 #include <math.h>
 
 #include "core/analysis/pipeline.h"
+#include "core/base/numbers.h"
 #include "core/explain/explain.h"
 #include "harness.h"
 #include "host.h"
+#include "mixed.h"
 
 static const double probe_values[] = {0, 1, -37.5, 1e-310, 1e150, -DBL_MAX, NAN};
+
+static bool write_model(LofEnv *env, const LofModel *model, Stored *stored)
+{
+    stored->version = lof_model_version(model);
+    stored->size = lof_model_size(env, model);
+    stored->bytes = LOF_NEW(env, uint8_t, stored->size);
+
+    const char *problem = lof_model_write(env, model, stored->bytes, stored->size);
+
+    return CHECK(!problem, "could not write the %s", problem) && lof_ok(env);
+}
 
 bool store_input(LofEnv *env, const Input *input, Stored *stored)
 {
@@ -21,14 +34,38 @@ bool store_input(LofEnv *env, const Input *input, Stored *stored)
         return false;
     *width = rows.dims;
     stored->fields = (LofModelFields){1, width, &name};
-    LofModel model = {.fields = stored->fields, .analysis = stored->fitted};
+    return write_model(env, &(LofModel){.fields = stored->fields, .analysis = stored->fitted},
+                       stored);
+}
 
-    stored->size = lof_model_size(env, &model);
-    stored->bytes = LOF_NEW(env, uint8_t, stored->size);
+static bool store_mixed_table(LofEnv *env, const LofAutoTable *table, Stored *stored)
+{
+    int count = table->column_count;
+    LofModel model = {.options = {.detector = LOF_DETECTOR_AUTO, .k = 20, .k_max = 20, .p = 2},
+                      .cut = LOF_AUTO_THRESHOLD,
+                      .fields = {count, NEW(int32_t, count), NEW(const char *, count)},
+                      .auto_model = lof_auto_fit(env, table, LOF_AUTO_NEW_ROWS)};
 
-    const char *problem = lof_model_write(env, &model, stored->bytes, stored->size);
+    for (int i = 0; i < count; i++) {
+        model.dims += model.fields.widths[i] = table->columns[i].width;
+        model.fields.names[i] = "column";
+    }
+    return model.auto_model && write_model(env, &model, stored);
+}
 
-    return CHECK(!problem, "could not write the %s", problem) && lof_ok(env);
+bool store_any_model(Random *random, LofEnv *env, Stored *stored)
+{
+    int rows = random_wide_int(random, 3, 150);
+
+    if (random_chance(random, 0.3)) {
+        LofAutoTable table = any_mixed_table(random, rows, 6);
+
+        return store_mixed_table(env, &table, stored);
+    }
+
+    Input input = any_input(random, rows, 6);
+
+    return store_input(env, &input, stored);
 }
 
 /* Rows of ordinary and extreme values, and last the model's own first row. */
@@ -79,6 +116,52 @@ static void probe_model(LofEnv *env, const LofModel *model)
         check_probe(env, analysis, row, findings);
 }
 
+/* Every column has the same values, or codes for a category. */
+static LofAutoTable make_mixed_probes(const LofAutoInfo *info, int dims)
+{
+    static const double codes[LENGTH(probe_values)] = {0, 1, 0, 1, 0, 1, NAN};
+    LofAutoLabel *labels = NEW(LofAutoLabel, 2);
+    LofAutoColumn *columns = NEW(LofAutoColumn, info->column_count + 1);
+    double *values = NEW(double, (size_t) dims + LENGTH(probe_values));
+    LofAutoColumn category = {LOF_AUTO_CATEGORY, 1, 1, false, codes, labels, 2};
+
+    labels[0] = lof_auto_label("web", 3);
+    labels[1] = lof_auto_label("never seen", 10);
+    for (int i = 0; i < dims + LENGTH(probe_values); i++)
+        values[i] = probe_values[i % LENGTH(probe_values)];
+    for (int i = 0; i < info->column_count; i++) {
+        LofAutoColumnInfo fitted = info->columns[i];
+
+        columns[i] = fitted.type == LOF_AUTO_CATEGORY
+                         ? category
+                         : (LofAutoColumn){fitted.type, fitted.width, 1, .numbers = values};
+    }
+    columns[info->column_count] = category;
+    return (LofAutoTable){columns, info->column_count, LENGTH(probe_values),
+                          info->is_pooled ? &columns[info->column_count] : NULL};
+}
+
+static void probe_auto_model(LofEnv *env, const LofModel *model)
+{
+    LofAutoTable table = make_mixed_probes(lof_auto_info(model->auto_model), model->dims);
+    double *influence = NEW(double, table.column_count);
+    double scores[LENGTH(probe_values)];
+    LofAutoEvidence evidence;
+
+    if (!CHECK(lof_auto_score(env, model->auto_model, &table, scores), "could not score"))
+        return;
+    for (int row = 0; row < table.row_count; row++) {
+        CHECK(isfinite(scores[row]), "row %d scores %g", row, scores[row]);
+        CHECK(lof_auto_explain(env, model->auto_model, &table, row, &evidence, influence) &&
+                  evidence.facet.column >= LOF_AUTO_GROUP_COLUMN &&
+                  evidence.facet.column < LOF_MAX(table.column_count, 1),
+              "could not explain row %d", row);
+        for (int i = 0; i < table.column_count; i++)
+            CHECK(influence[i] >= 0 && influence[i] <= 1, "row %d has a share of %g", row,
+                  influence[i]);
+    }
+}
+
 bool try_model(int version, const uint8_t *bytes, size_t size)
 {
     TestHost host;
@@ -91,7 +174,7 @@ bool try_model(int version, const uint8_t *bytes, size_t size)
     /* The allowance is for the most fields that a model can claim to have. */
     CHECK(host.peak_bytes < 200 * size + 2000000, "%zu bytes took %zu", size, host.peak_bytes);
     if (opens && !case_failed())
-        probe_model(env, &model);
+        (model.auto_model ? probe_auto_model : probe_model)(env, &model);
     host_close(&host);
     return opens;
 }
