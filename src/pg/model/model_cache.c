@@ -8,35 +8,21 @@
 #include "pg/runtime/host.h"
 #include "pg/runtime/memory.h"
 
-#define MAX_MODELS 1024
-#define SHARE_OF_MEMORY 4 /* idle models keep up to a quarter of lof.max_memory */
+/* What PostgreSQL holds for a model is not counted, so this much of the limit allows for one. */
+#define LIMIT_PER_MODEL ((size_t) 32 * 1024)
 
 typedef struct Entry {
     ModelDigest digest; /* the key */
     dlist_node by_age;
     MemoryContext context;
-    LofEnv *env;
     LofModel model;
-    size_t bytes; /* 0 once its memory has been reclaimed */
     int users;
 } Entry;
 
 static HTAB *entries;
 static dlist_head oldest_first = DLIST_STATIC_INIT(oldest_first);
-static size_t cached_bytes;
 
-static void empty(Entry *entry)
-{
-    lof_env_release(entry->env);
-    cached_bytes -= entry->bytes;
-    entry->bytes = 0;
-}
-
-/*
- * Empties the oldest idle model. Worker threads call this too, so it leaves PostgreSQL's own memory
- * alone. While there are workers, the backend runs nothing else in this file.
- */
-static bool reclaim(void)
+static bool evict_oldest_idle(void)
 {
     dlist_iter iterator;
 
@@ -44,36 +30,20 @@ static bool reclaim(void)
     {
         Entry *entry = dlist_container(Entry, by_age, iterator.cur);
 
-        if (entry->users == 0 && entry->bytes > 0) {
-            empty(entry);
+        if (entry->users == 0) {
+            MemoryContextDelete(entry->context);
+            dlist_delete(&entry->by_age);
+            hash_search(entries, &entry->digest, HASH_REMOVE, NULL);
             return true;
         }
     }
     return false;
 }
 
-static void evict(Entry *entry)
+static bool is_overfull(void)
 {
-    empty(entry);
-    MemoryContextDelete(entry->context);
-    dlist_delete(&entry->by_age);
-    hash_search(entries, &entry->digest, HASH_REMOVE, NULL);
-}
-
-static void trim(void)
-{
-    dlist_mutable_iter iterator;
-
-    dlist_foreach_modify(iterator, &oldest_first)
-    {
-        Entry *entry = dlist_container(Entry, by_age, iterator.cur);
-
-        if (cached_bytes <= memory_limit() / SHARE_OF_MEMORY &&
-            hash_get_num_entries(entries) <= MAX_MODELS)
-            break;
-        if (entry->users == 0)
-            evict(entry);
-    }
+    return (size_t) hash_get_num_entries(entries) > memory_limit() / LIMIT_PER_MODEL ||
+           memory_held() > memory_limit();
 }
 
 /* Until it is whole, the entry belongs to the current context, which an error resets. */
@@ -91,10 +61,9 @@ static Entry *open_entry(Datum value, const ModelDigest *digest)
 
     Entry *entry = hash_search(entries, digest, HASH_ENTER, NULL);
 
-    *entry = (Entry){*digest, .context = context, env, model, lof_env_bytes(env)};
+    *entry = (Entry){*digest, .context = context, .model = model};
     MemoryContextSetParent(context, TopMemoryContext);
     dlist_push_tail(&oldest_first, &entry->by_age);
-    cached_bytes += entry->bytes;
     return entry;
 }
 
@@ -105,18 +74,15 @@ static pg_noinline Entry *find_entry(Datum value, const ModelDigest *digest)
         HASHCTL layout = {.keysize = sizeof(ModelDigest), .entrysize = sizeof(Entry)};
 
         entries = hash_create("lof models", 16, &layout, HASH_ELEM | HASH_BLOBS);
-        memory_set_reclaimer(reclaim);
+        memory_set_reclaimer(evict_oldest_idle);
     }
 
     Entry *entry = hash_search(entries, digest, HASH_FIND, NULL);
 
-    if (entry && entry->bytes > 0) {
-        dlist_move_tail(&oldest_first, &entry->by_age);
-        return entry;
-    }
-    if (entry)
-        evict(entry);
-    return open_entry(value, digest);
+    if (!entry)
+        return open_entry(value, digest);
+    dlist_move_tail(&oldest_first, &entry->by_age);
+    return entry;
 }
 
 Datum model_cache_use(Datum value, const ModelDigest *digest,
@@ -128,7 +94,8 @@ Datum model_cache_use(Datum value, const ModelDigest *digest,
     entry->users++;
     PG_TRY();
     {
-        trim();
+        while (is_overfull() && evict_oldest_idle())
+            continue;
         result = use(&entry->model, arg);
     }
     PG_FINALLY();

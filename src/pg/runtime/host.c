@@ -8,6 +8,7 @@
 #include "optimizer/cost.h"
 
 #include "core/base/quota.h"
+#include "core/base/thread_pool.h"
 #include "pg/runtime/memory.h"
 #include "pg/runtime/settings.h"
 
@@ -25,9 +26,28 @@ typedef struct Host {
     size_t arena_used;
 } Host;
 
-static void *allocate(void *self pg_attribute_unused(), size_t bytes)
+typedef struct Request {
+    size_t bytes;
+    void *block;
+} Request;
+
+static void take_memory(void *arg)
 {
-    return memory_take(bytes);
+    Request *request = arg;
+
+    request->block = memory_take(request->bytes);
+}
+
+/* While workers run nothing can move to a file, so that waits for the next checkpoint. */
+static void *allocate(void *self, size_t bytes)
+{
+    LofEnv *env = &((Host *) self)->env;
+    Request request = {bytes};
+
+    if (likely(memory_has_room(bytes)) || (env->pool && env->pool->is_busy))
+        return memory_borrow(bytes);
+    host_try(env, take_memory, &request);
+    return request.block;
 }
 
 static void release(void *self pg_attribute_unused(), void *block, size_t bytes)
@@ -39,7 +59,7 @@ static bool wants_attention(void *self)
 {
     const Host *host = self;
 
-    return (INTERRUPTS_PENDING_CONDITION() && INTERRUPTS_CAN_BE_PROCESSED()) ||
+    return (INTERRUPTS_PENDING_CONDITION() && INTERRUPTS_CAN_BE_PROCESSED()) || memory_is_unsettled() ||
            (host->call_state && call_progress_is_due(host->call_state));
 }
 
@@ -55,6 +75,7 @@ static void serve_backend(void *self)
 
     error_context_stack = &context;
     CHECK_FOR_INTERRUPTS();
+    memory_settle();
     error_context_stack = context.previous;
     if (host->call_state)
         call_report_progress(host->call_state, host->phase, host->fraction_done);
@@ -105,6 +126,7 @@ void host_check(LofEnv *env)
         memory_raise_refusal();
     if (!lof_ok(env))
         elog(ERROR, "lof stopped with status %d", (int) env->status);
+    memory_settle();
 }
 
 static int count_cpus(void)
@@ -164,7 +186,7 @@ static void *allocate_in_arena(void *self, size_t bytes)
     Host *host = self;
 
     if (bytes > ARENA_BYTES - host->arena_used)
-        return memory_take(bytes);
+        return allocate(self, bytes);
     host->arena_used += MAXALIGN(bytes);
     return host->arena + host->arena_used - MAXALIGN(bytes);
 }

@@ -1,25 +1,32 @@
 /*
- * The counted allocator. Large blocks are mapped in whole huge pages, since faulting in small
- * pages would take a large share of a call's time.
+ * The counted allocator. A large block has a mapping of its own. Small ones come from malloc()
+ * until they alone fill the limit, and then share mappings, so that they too can go to files.
  */
 #include "pg/runtime/memory.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
-#include <sys/mman.h>
 
+#include "access/xact.h"
 #include "utils/builtins.h"
 
+#include "pg/runtime/mapping.h"
 #include "pg/runtime/settings.h"
 
-#define HUGE_PAGE ((size_t) 2 * 1024 * 1024)
 #define LARGE_BLOCK (HUGE_PAGE / 2)
 
-static atomic_size_t bytes_held;
+/* Sits just before each block. */
+typedef struct Header {
+    _Alignas(16) Mapping *home; /* NULL for a block from malloc() */
+} Header;
 
-/* The total that the latest refused request would have led to. */
-static atomic_size_t bytes_refused;
+/* The mapping that small blocks are being cut from. It counts as one of that mapping's users. */
+static struct {
+    pthread_mutex_t lock;
+    Mapping *mapping;
+    size_t used;
+} slab = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static _Atomic size_t heap_bytes;
 static bool (*reclaimer)(void);
 
 size_t memory_limit(void)
@@ -29,25 +36,7 @@ size_t memory_limit(void)
 
 size_t memory_held(void)
 {
-    return bytes_held;
-}
-
-static size_t footprint(size_t bytes)
-{
-    if (bytes < LARGE_BLOCK)
-        return bytes;
-    return TYPEALIGN(HUGE_PAGE, Min(bytes, SIZE_MAX / 2));
-}
-
-static bool try_to_reserve(size_t bytes)
-{
-    size_t held = atomic_load(&bytes_held);
-
-    do {
-        if (held + bytes > memory_limit())
-            return false;
-    } while (!atomic_compare_exchange_weak(&bytes_held, &held, held + bytes));
-    return true;
+    return heap_bytes + mappings_in_ram();
 }
 
 void memory_set_reclaimer(bool (*reclaim)(void))
@@ -55,68 +44,153 @@ void memory_set_reclaimer(bool (*reclaim)(void))
     reclaimer = reclaim;
 }
 
-static bool reserve(size_t bytes)
+/* With its header. */
+static size_t footprint(size_t bytes)
 {
-    static pthread_mutex_t reclaiming = PTHREAD_MUTEX_INITIALIZER;
-    bool reserved;
+    size_t whole = TYPEALIGN(sizeof(Header), Min(bytes, SIZE_MAX / 2)) + sizeof(Header);
 
-    if (likely(try_to_reserve(bytes)))
-        return true;
-    pthread_mutex_lock(&reclaiming);
-    do {
-        reserved = try_to_reserve(bytes);
-    } while (!reserved && reclaimer && reclaimer());
-    if (!reserved)
-        bytes_refused = bytes_held + bytes;
-    pthread_mutex_unlock(&reclaiming);
-    return reserved;
+    return whole < LARGE_BLOCK ? whole : TYPEALIGN(HUGE_PAGE, whole);
 }
 
-/* Undoes a reservation for memory that the system would not give. */
-static void *refuse(size_t bytes)
+static void *block_at(void *start, Mapping *home)
 {
-    bytes_refused = atomic_fetch_sub(&bytes_held, bytes);
-    return NULL;
+    Header *header = start;
+
+    header->home = home;
+    return header + 1;
 }
 
-static void *map_huge_pages(size_t bytes)
+static Header *header_of(void *block)
 {
-    char *area =
-        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return (Header *) block - 1;
+}
 
-    if (area == MAP_FAILED)
+static void *block_filling(Mapping *mapping)
+{
+    return mapping ? block_at(mapping->address, mapping) : NULL;
+}
+
+static void *take_from_heap(size_t size)
+{
+    void *start = malloc(size);
+
+    if (!start)
         return NULL;
-
-    size_t lead = TYPEALIGN(HUGE_PAGE, area) - (uintptr_t) area;
-
-    if (lead > 0)
-        munmap(area, lead);
-    munmap(area + lead + bytes, HUGE_PAGE - lead);
-#ifdef MADV_HUGEPAGE
-    madvise(area + lead, bytes, MADV_HUGEPAGE);
-#endif
-    return area + lead;
+    heap_bytes += size;
+    return block_at(start, NULL);
 }
 
-void *memory_take(size_t bytes)
+static void retire_slab(void)
 {
-    size_t taken = footprint(bytes);
+    if (slab.mapping)
+        mapping_release(slab.mapping);
+    slab.mapping = NULL;
+}
 
-    if (!reserve(taken))
-        return NULL;
+static void *take_from_slab(size_t size)
+{
+    void *block = NULL;
 
-    void *block = bytes < LARGE_BLOCK ? malloc(Max(bytes, 1)) : map_huge_pages(taken);
+    pthread_mutex_lock(&slab.lock);
+    if (slab.mapping && slab.mapping->users > 1 && slab.used + size > HUGE_PAGE)
+        retire_slab();
+    if (!slab.mapping)
+        slab.mapping = mapping_create(HUGE_PAGE);
+    if (slab.mapping) {
+        size_t start = slab.mapping->users++ == 1 ? 0 : slab.used;
 
-    return block ? block : refuse(taken);
+        block = block_at(slab.mapping->address + start, slab.mapping);
+        slab.used = start + size;
+    }
+    pthread_mutex_unlock(&slab.lock);
+    return block;
+}
+
+void *memory_borrow(size_t bytes)
+{
+    size_t size = footprint(bytes);
+
+    if (size >= HUGE_PAGE)
+        return block_filling(mapping_create(size));
+    return heap_bytes + size <= memory_limit() ? take_from_heap(size) : take_from_slab(size);
 }
 
 void memory_give_back(void *block, size_t bytes)
 {
-    if (bytes < LARGE_BLOCK)
-        free(block);
-    else
-        munmap(block, footprint(bytes));
-    bytes_held -= footprint(bytes);
+    Header *header = header_of(block);
+
+    if (header->home) {
+        mapping_release(header->home);
+    } else {
+        free(header);
+        heap_bytes -= footprint(bytes);
+    }
+}
+
+static bool lacks_room(size_t size)
+{
+    return memory_held() + size > memory_limit();
+}
+
+bool memory_has_room(size_t bytes)
+{
+    return !lacks_room(footprint(bytes));
+}
+
+/* With no mapping in RAM, the excess is small blocks that were taken under a higher limit. */
+bool memory_is_unsettled(void)
+{
+    return (lacks_room(0) && mappings_in_ram() > 0) || mappings_left_files();
+}
+
+static void explain_spill(void *wanted)
+{
+    errcontext("lof, spilling since it needs at least %zu kB and lof.max_memory is %d kB",
+               TYPEALIGN(1024, *(size_t *) wanted) / 1024, settings.max_memory_kb);
+}
+
+/* Until the matching end_spill(), an error says why a file was needed. */
+typedef struct Spilling {
+    size_t wanted;
+    ErrorContextCallback context;
+} Spilling;
+
+static void begin_spill(Spilling *spilling, size_t size)
+{
+    *spilling = (Spilling){memory_held() + mappings_in_files() + size,
+                           {error_context_stack, explain_spill, &spilling->wanted}};
+    error_context_stack = &spilling->context;
+}
+
+static void end_spill(const Spilling *spilling)
+{
+    error_context_stack = spilling->context.previous;
+}
+
+/* Drops something idle, or else spills a mapping of at least `least` bytes. */
+static bool free_some(size_t least)
+{
+    return (reclaimer && reclaimer()) || mappings_spill_largest(least);
+}
+
+/* Gives up once the newcomer would itself be the largest mapping. */
+static bool make_room(size_t size)
+{
+    mappings_close_left_files();
+    while (lacks_room(size) && free_some(size))
+        continue;
+    return !lacks_room(size);
+}
+
+void memory_settle(void)
+{
+    Spilling spilling;
+
+    if (likely(!memory_is_unsettled()))
+        return;
+    begin_spill(&spilling, 0);
+    make_room(0);
+    end_spill(&spilling);
 }
 
 char *memory_pretty_size(size_t bytes)
@@ -127,53 +201,63 @@ char *memory_pretty_size(size_t bytes)
 
 void memory_raise_refusal(void)
 {
-    size_t wanted = atomic_exchange(&bytes_refused, 0);
-
-    if (wanted <= memory_limit())
-        ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"),
-                errdetail("The system refused memory that lof.max_memory allows."),
-                errhint("Score fewer rows at a time, or lower k."));
-    ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-            errmsg("lof needs at least %s of memory, but lof.max_memory is %s",
-                   memory_pretty_size(TYPEALIGN(1024, wanted)), memory_pretty_size(memory_limit())),
-            errhint("Score fewer rows at a time, lower k, or have a superuser raise "
-                    "lof.max_memory."));
+    ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"),
+            errdetail("The system refused memory that lof.max_memory allows."),
+            errhint("Have a superuser lower lof.max_memory, so that lof uses temporary files."));
 }
 
-static void *regrow(const ByteBuffer *buffer, size_t capacity)
+void *memory_take(size_t bytes)
 {
-#ifdef MREMAP_MAYMOVE
-    if (buffer->capacity >= LARGE_BLOCK) {
-        size_t extra = capacity - buffer->capacity;
+    size_t size = footprint(bytes);
+    Spilling spilling;
 
-        if (!reserve(extra))
-            return NULL;
+    begin_spill(&spilling, size);
 
-        void *moved = mremap(buffer->data, buffer->capacity, capacity, MREMAP_MAYMOVE);
+    void *block = make_room(size) || size < HUGE_PAGE ? memory_borrow(bytes)
+                                                      : block_filling(mapping_create_spilled(size));
 
-        return moved == MAP_FAILED ? refuse(extra) : moved;
-    }
-#endif
-    void *block = memory_take(capacity);
-
-    if (block && buffer->data) {
-        memcpy(block, buffer->data, buffer->size);
-        memory_give_back(buffer->data, buffer->capacity);
-    }
+    end_spill(&spilling);
+    if (!block)
+        memory_raise_refusal();
     return block;
+}
+
+static void *enlarge(Mapping *mapping, size_t size)
+{
+    Spilling spilling;
+
+    begin_spill(&spilling, size - mapping->bytes);
+    while (!mapping->is_spilled && lacks_room(size - mapping->bytes) && free_some(0))
+        continue;
+
+    bool has_grown = mapping_grow(mapping, size);
+
+    end_spill(&spilling);
+    if (!has_grown)
+        memory_raise_refusal();
+    return block_filling(mapping);
 }
 
 void buffer_grow(ByteBuffer *buffer, size_t min_capacity)
 {
     /* Unused capacity counts toward the limit, so large buffers grow in small steps. */
-    size_t step = buffer->capacity < LARGE_BLOCK ? buffer->capacity : buffer->capacity / 8;
-    size_t capacity = footprint(Max(min_capacity, buffer->capacity + Max(step, 256)));
-    void *block = regrow(buffer, capacity);
+    bool is_large = footprint(buffer->capacity) >= HUGE_PAGE;
+    size_t step = is_large ? buffer->capacity / 8 : Max(buffer->capacity, 256);
+    size_t size = footprint(Max(min_capacity, buffer->capacity + step));
 
-    if (!block)
-        memory_raise_refusal();
-    buffer->data = block;
-    buffer->capacity = capacity;
+    if (is_large) {
+        buffer->data = enlarge(header_of(buffer->data)->home, size);
+    } else {
+        char *block = memory_take(size - sizeof(Header));
+
+        if (buffer->data) {
+            memcpy(block, buffer->data, buffer->size);
+            memory_give_back(buffer->data, buffer->capacity);
+        }
+        buffer->data = block;
+    }
+    buffer->capacity = size - sizeof(Header);
+    memory_settle();
 }
 
 void buffer_free(ByteBuffer *buffer)
@@ -201,4 +285,18 @@ void *memory_array(MemoryContext owner, size_t count, size_t size)
 
     buffer_init(buffer, owner);
     return buffer_extend(buffer, count * size);
+}
+
+/* PostgreSQL closes files before it frees a failed query's memory, and a cache outlasts both. */
+static void end_transaction(XactEvent event pg_attribute_unused(), void *arg pg_attribute_unused())
+{
+    retire_slab();
+    while (mappings_in_files() > 0 && reclaimer && reclaimer())
+        continue;
+    mappings_close_all_files();
+}
+
+void memory_init(void)
+{
+    RegisterXactCallback(end_transaction, NULL);
 }

@@ -1,27 +1,39 @@
-/* Memory that counts toward lof.max_memory and has no 1 GB limit. */
+/*
+ * Memory that counts toward lof.max_memory and has no 1 GB limit. Past lof.max_memory, the largest
+ * blocks move to temporary files, and keep their addresses.
+ */
 #ifndef LOF_PG_MEMORY_H
 #define LOF_PG_MEMORY_H
 
 #include "pg/runtime/compat.h"
 
-/* These two may be called from any thread. NULL is a refusal. */
-void *memory_take(size_t bytes);
-void memory_give_back(void *block, size_t bytes);
+/* Once, as the library is loaded. */
+void memory_init(void);
 
 /* lof.max_memory, and how much of it is taken, in bytes. */
 size_t memory_limit(void);
 size_t memory_held(void);
 
 /*
- * Before a request is refused, `reclaim` is asked to give something back until it returns false.
- * It runs on any thread, but on one at a time.
+ * These four may be called from any thread. Only the backend's own can use files, so
+ * memory_borrow() goes past the limit until the next memory_settle(). NULL is the system's refusal.
  */
+bool memory_has_room(size_t bytes);
+void *memory_borrow(size_t bytes);
+void memory_give_back(void *block, size_t bytes);
+bool memory_is_unsettled(void);
+
+/* These two may raise errors, and no other thread may touch counted memory meanwhile. */
+void *memory_take(size_t bytes);
+void memory_settle(void);
+
+/* Before anything moves to a file, `reclaim` is asked to give memory back until it returns false. */
 void memory_set_reclaimer(bool (*reclaim)(void));
 
 /* As pg_size_pretty(). */
 char *memory_pretty_size(size_t bytes);
 
-/* Raises the error for the latest refusal. */
+/* The error for a NULL from memory_borrow(). */
 void memory_raise_refusal(void) __attribute__((noreturn));
 
 /* A growing array, freed with its owner. Growth may move it, but copies no large block. */

@@ -6,6 +6,7 @@
 #include "utils/guc.h"
 
 #include "core/base/env.h"
+#include "pg/runtime/memory.h"
 
 #define DEFAULT_MAX_MEMORY_KB (2 * 1024 * 1024)
 #define MIN_MAX_MEMORY_KB 1024
@@ -30,7 +31,7 @@ static const struct config_enum_entry searches[] = {
 void _PG_init(void)
 {
     DefineCustomIntVariable("lof.max_memory",
-                            "Sets the most memory that lof may hold in one backend.", NULL,
+                            "Sets the most memory that lof may hold in one backend.", "Beyond it, lof uses temporary files.",
                             &settings.max_memory_kb, DEFAULT_MAX_MEMORY_KB, MIN_MAX_MEMORY_KB,
                             MAX_KILOBYTES, PGC_SUSET, GUC_UNIT_KB, NULL, NULL, NULL);
     DefineCustomIntVariable("lof.threads", "Sets the most threads that one call may use.",
@@ -48,4 +49,5 @@ void _PG_init(void)
                              &settings.search, LOF_PATH_AUTO, searches, PGC_USERSET, 0, NULL, NULL,
                              NULL);
     MarkGUCPrefixReserved("lof");
+    memory_init();
 }
