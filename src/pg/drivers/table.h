@@ -13,6 +13,7 @@
 #include "pg/detectors/detector.h"
 #include "pg/drivers/table_call.h"
 #include "pg/values/keys.h"
+#include "pg/table/source_rows.h"
 
 /* The rows that one relation has in a partition, or in all that are scored together. */
 typedef struct TableRows {
@@ -32,7 +33,8 @@ typedef struct TablePartition {
     NullableDatum label; /* this one's values as text; NULL without partition_by */
     TableRows *source;   /* never empty */
     TableRows *compared; /* where the neighbours are: the reference, or else the source */
-    DatumBuffer *data;   /* the source's readable columns, if the function wants them */
+    const SourceRows *source_rows; /* NULL unless the function wants data */
+    DatumBuffer *data; /* what those keep of each row */
     Scoring *scoring;    /* of the source */
 } TablePartition;
 

@@ -141,6 +141,7 @@ static void begin_batch(TableReader *reader)
 
     partition->values = datums_create(context, reader->descriptor, reader->query.partition);
     partition->env = host_create_env(context, partition->call_state);
+    partition->source_rows = reader->query.source_rows;
     partition->data = reader->function->wants_data
                           ? datums_create(context, reader->descriptor, reader->query.data)
                           : NULL;

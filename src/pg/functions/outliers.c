@@ -43,7 +43,7 @@ static void add_outliers(TablePartition *partition, void *arg)
 
     MemoryContextSwitchTo(outliers->context);
     if (!outliers->json)
-        outliers->json = row_json_create(partition->data);
+        outliers->json = row_json_create(partition->source_rows);
     MemoryContextSwitchTo(results->scratch);
     results_set(results, OUTLIER_PARTITION, partition->label);
     for (int32 i = 0; i < top.count; i++) {

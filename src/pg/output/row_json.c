@@ -19,6 +19,7 @@ typedef enum Treatment {
 } Treatment;
 
 struct RowJson {
+    const SourceRows *rows;
     TupleDesc descriptor; /* of the treated values */
     Treatment treatments[FLEXIBLE_ARRAY_MEMBER];
 };
@@ -41,14 +42,15 @@ static Treatment choose_treatment(Oid type)
     return type_contains(type, is_json) ? AS_JSONB_IF_POSSIBLE : AS_IT_IS;
 }
 
-RowJson *row_json_create(const DatumBuffer *datums)
+RowJson *row_json_create(const SourceRows *rows)
 {
-    int count = datums->columns.count;
+    int count = rows->descriptor->natts;
     RowJson *json = palloc(sizeof(RowJson) + count * sizeof(Treatment));
 
+    json->rows = rows;
     json->descriptor = CreateTemplateTupleDesc(count);
     for (int i = 0; i < count; i++) {
-        Form_pg_attribute column = datums_attribute(datums, i);
+        Form_pg_attribute column = TupleDescAttr(rows->descriptor, i);
 
         json->treatments[i] = choose_treatment(column->atttypid);
         TupleDescInitEntry(json->descriptor, (AttrNumber) (i + 1), NameStr(column->attname),
@@ -123,19 +125,15 @@ static Datum treat(Treatment treatment, Datum value, Oid type)
     return treatment == AS_TEXT ? convert_text_of(value, type) : convert_if_possible(value, type);
 }
 
-Datum row_json(RowJson *json, const DatumBuffer *datums, int32 row)
+Datum row_json(RowJson *json, const DatumBuffer *kept, int32 row)
 {
-    int count = datums->columns.count;
-    Datum *values = palloc0(count * sizeof(Datum));
-    bool *nulls = palloc(count * sizeof(bool));
+    TupleDesc columns = json->rows->descriptor;
+    Datum *values = palloc(columns->natts * sizeof(Datum));
+    bool *nulls = palloc(columns->natts * sizeof(bool));
 
-    for (int i = 0; i < count; i++) {
-        NullableDatum cell = datums_get(datums, row, i);
-
-        nulls[i] = cell.isnull;
-        if (!cell.isnull)
-            values[i] =
-                treat(json->treatments[i], cell.value, datums_attribute(datums, i)->atttypid);
-    }
+    source_rows_get(json->rows, kept, row, values, nulls);
+    for (int i = 0; i < columns->natts; i++)
+        if (!nulls[i])
+            values[i] = treat(json->treatments[i], values[i], TupleDescAttr(columns, i)->atttypid);
     return convert(HeapTupleGetDatum(heap_form_tuple(json->descriptor, values, nulls)), RECORDOID);
 }

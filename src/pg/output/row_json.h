@@ -4,17 +4,17 @@
 
 #include "pg/runtime/compat.h"
 
-#include "pg/values/datum_buffer.h"
+#include "pg/table/source_rows.h"
 
 typedef struct RowJson RowJson;
 
-/* Looks up the catalogs once, for any store of the same columns. Lives in the current context. */
-RowJson *row_json_create(const DatumBuffer *datums);
+/* Looks up the catalogs once. It borrows the rows, and lives in the current context. */
+RowJson *row_json_create(const SourceRows *rows);
 
 /*
  * As to_jsonb(), in the current context. A value becomes a string of its text if jsonb cannot hold
  * it, or if its cast to json is not trusted.
  */
-Datum row_json(RowJson *json, const DatumBuffer *datums, int32 row);
+Datum row_json(RowJson *json, const DatumBuffer *kept, int32 row);
 
 #endif

@@ -258,8 +258,10 @@ TableQuery table_query_build(const TableRequest *request)
     select_features(&builder, columns_scored(&query.choice), query.features);
     select_keys(&builder, request, keys, query.keys);
     query.partition = select_merged(&builder, partition);
-    query.data = select_from(&builder, SIDE_SOURCE,
-                             request->wants_data ? relation_readable_columns(source) : NIL);
+    if (request->wants_data) {
+        query.source_rows = source_rows_create(source);
+        query.data = select_from(&builder, SIDE_SOURCE, query.source_rows->kept_columns);
+    }
     query.is_reference = reference ? list_length(builder.columns[SIDE_SOURCE]) : -1;
     query.sql = write_sql(&builder, query.partition);
 

@@ -6,6 +6,7 @@
 
 #include "pg/table/column_choice.h"
 #include "pg/values/datum_buffer.h"
+#include "pg/table/source_rows.h"
 
 typedef enum TableSide {
     SIDE_SOURCE,
@@ -33,7 +34,8 @@ typedef struct TableQuery {
     Selection features[SIDE_COUNT];
     Selection keys[SIDE_COUNT];
     Selection partition;
-    Selection data;   /* of the source: every column that the caller may read */
+    SourceRows *source_rows; /* NULL unless data is wanted */
+    Selection data;   /* what those keep of each row */
     int is_reference; /* the position of a boolean, or -1 without a reference */
 } TableQuery;
 

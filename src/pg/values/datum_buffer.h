@@ -14,11 +14,22 @@ typedef struct Selection {
     int *positions;
 } Selection;
 
+/* Where a column is in a record. For a value of variable length, the cell holds an offset. */
+typedef struct DatumCell {
+    uint32 offset;
+    int16 length;
+    bool is_by_value;
+    uint8 alignment;
+} DatumCell;
+
 typedef struct DatumBuffer {
     TupleDesc descriptor;
     Selection columns;
-    ByteBuffer cells; /* a NullableDatum for each column of each row */
-    ByteBuffer bytes; /* values passed by reference; their cells hold offsets */
+    ByteBuffer records; /* one for each row, with each value at its own width */
+    ByteBuffer bytes;   /* the values of variable length */
+    size_t record_size;
+    size_t nulls_offset;
+    DatumCell cells[FLEXIBLE_ARRAY_MEMBER];
 } DatumBuffer;
 
 /* Freed with the owner. It borrows the descriptor and the positions. */
