@@ -1,6 +1,10 @@
 #include "pg/input/nodes.h"
 
+#include "access/nbtree.h"
+#include "common/hashfn.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "pg/input/collect.h"
@@ -17,6 +21,7 @@ struct Nodes {
     KeyFormat *format;
     TypeCacheEntry *type;
     Oid collation;
+    bool is_plain_word;
     int32 count;
     Datum sought;
 };
@@ -27,8 +32,26 @@ typedef struct Slot {
     char status;
 } Slot;
 
+/*
+ * Whether the type is 64 bits that are the same just when two values are equal. PostgreSQL folds
+ * such a value in half before it hashes it, so keys that pack two numbers would collide.
+ */
+static bool is_plain_word(Oid type)
+{
+    TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
+
+    return entry->typlen == sizeof(int64) &&
+           get_opfamily_proc(entry->btree_opf, entry->btree_opintype, entry->btree_opintype,
+                             BTEQUALIMAGE_PROC) == F_BTEQUALIMAGE;
+}
+
 static inline uint32 hash_sought(Nodes *nodes)
 {
+    const void *word =
+        nodes->type->typbyval ? (const void *) &nodes->sought : DatumGetPointer(nodes->sought);
+
+    if (nodes->is_plain_word)
+        return hash_bytes(word, sizeof(int64));
     return DatumGetUInt32(
         FunctionCall1Coll(&nodes->type->hash_proc_finfo, nodes->collation, nodes->sought));
 }
@@ -77,6 +100,7 @@ Nodes *nodes_create(TupleDesc descriptor)
                 errdetail("It has no hash function."),
                 errhint("Cast the source and the target to text in a view."));
     nodes->collation = column->attcollation;
+    nodes->is_plain_word = is_plain_word(column->atttypid);
     nodes->keys = datums_create_single(CurrentMemoryContext, descriptor);
     nodes->format = key_format_create(descriptor, nodes->keys->columns);
     for (size_t i = 0; i < lengthof(nodes->numbers); i++)
