@@ -7,13 +7,18 @@
 
 bool lof_nearest_create(LofEnv *env, LofNearest *nearest, int32_t points, int64_t capacity)
 {
-    capacity = LOF_MIN(capacity, points);
-    size_t entries = (size_t) points * capacity;
-    *nearest = (LofNearest){.capacity = (int32_t) capacity,
-                            .ids = LOF_NEW(env, int32_t, entries),
-                            .distances = LOF_NEW(env, double, entries),
-                            .counts = LOF_NEW(env, int32_t, points),
-                            .horizons = LOF_NEW(env, double, points)};
+    *nearest = (LofNearest){.capacity = (int32_t) LOF_MIN(capacity, points)};
+    return lof_nearest_resize(env, nearest, points);
+}
+
+bool lof_nearest_resize(LofEnv *env, LofNearest *nearest, int32_t points)
+{
+    size_t entries = (size_t) points * nearest->capacity;
+    nearest->ids = lof_resize(env, nearest->ids, entries, sizeof *nearest->ids);
+    nearest->distances = lof_resize(env, nearest->distances, entries, sizeof *nearest->distances);
+    nearest->counts = lof_resize(env, nearest->counts, points, sizeof *nearest->counts);
+    nearest->horizons = lof_resize(env, nearest->horizons, points, sizeof *nearest->horizons);
+    nearest->room = points;
     return lof_ok(env);
 }
 

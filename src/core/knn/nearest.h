@@ -9,6 +9,7 @@
 
 typedef struct LofNearest {
     int32_t capacity; /* of each list */
+    int32_t room;     /* for this many lists */
     int32_t *ids;
     double *distances;
     int32_t *counts;
@@ -17,6 +18,9 @@ typedef struct LofNearest {
 
 /* The lists start unset: fill each before any other use. */
 bool lof_nearest_create(LofEnv *env, LofNearest *nearest, int32_t points, int64_t capacity);
+
+/* Makes room for another number of lists, and keeps those that there are. */
+bool lof_nearest_resize(LofEnv *env, LofNearest *nearest, int32_t points);
 
 /* Sets a point's list from its distances to all the others. It may shorten `all`. */
 bool lof_nearest_fill(LofEnv *env, LofNearest *nearest, int32_t point, LofList *all);

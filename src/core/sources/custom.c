@@ -11,6 +11,7 @@ typedef struct Custom {
     LofSource source;
     const LofDistance *distance;
     const LofOptions *options;
+    int32_t value_count;
     int32_t *value_of_point;
     int32_t *point_of_value;
     int32_t *weights;
@@ -40,6 +41,20 @@ static int32_t measure_points(LofEnv *env, Custom *custom, int32_t value, int32_
     return -1;
 }
 
+/*
+ * Copies need no list, so the lists grow with the points. The steps are counted down from the
+ * values, so that the last copies only an eighth of them.
+ */
+static bool make_room_for(LofEnv *env, Custom *custom, int32_t point)
+{
+    if (point < custom->nearest.room)
+        return true;
+    int32_t room = custom->value_count;
+    while (room / 8 > point)
+        room /= 8;
+    return lof_nearest_resize(env, &custom->nearest, room);
+}
+
 /* Each distance goes to the lists of both its ends. */
 static bool add_value(LofEnv *env, Custom *custom, int32_t value)
 {
@@ -55,7 +70,8 @@ static bool add_value(LofEnv *env, Custom *custom, int32_t value)
         return true;
     custom->value_of_point[fresh] = value;
     custom->source.point_count = ++custom->source.query_count;
-    return lof_nearest_offer(env, &custom->nearest, fresh, &custom->list) &&
+    return make_room_for(env, custom, fresh) &&
+           lof_nearest_offer(env, &custom->nearest, fresh, &custom->list) &&
            lof_nearest_fill(env, &custom->nearest, fresh, &custom->list);
 }
 
@@ -100,6 +116,7 @@ bool lof_custom_scores(LofEnv *env, const LofDistance *distance, int32_t count,
 {
     Custom custom = {.distance = distance,
                      .options = options,
+                     .value_count = count,
                      .value_of_point = LOF_NEW(env, int32_t, count),
                      .point_of_value = LOF_NEW(env, int32_t, count),
                      .weights = LOF_NEW_ZEROED(env, int32_t, count)};
@@ -109,8 +126,8 @@ bool lof_custom_scores(LofEnv *env, const LofDistance *distance, int32_t count,
                                 .pile_dimensions = 1};
 
     /* Distances such as edit counts tie a great deal, so the lists are roomy. */
-    if (!lof_list_reserve(env, &custom.list, count) ||
-        !lof_nearest_create(env, &custom.nearest, count, 4 * (int64_t) options->k_max + 176))
+    custom.nearest.capacity = (int32_t) LOF_MIN(4 * (int64_t) options->k_max + 176, count);
+    if (!lof_list_reserve(env, &custom.list, count))
         return false;
     lof_begin_phase(env, "measuring distances");
     for (int32_t value = 0; value < count && add_value(env, &custom, value); value++)
