@@ -34,8 +34,8 @@ typedef struct TablePartition {
     TableRows *source;   /* never empty */
     TableRows *compared; /* where the neighbours are: the reference, or else the source */
     const SourceRows *source_rows; /* NULL unless the function wants data */
-    DatumBuffer *data; /* what those keep of each row */
-    Scoring *scoring;    /* of the source */
+    DatumBuffer *data;             /* what those keep of each row */
+    Scoring *scoring;              /* of the source */
 } TablePartition;
 
 typedef struct TableFunction {

@@ -59,8 +59,8 @@ static bool wants_attention(void *self)
 {
     const Host *host = self;
 
-    return (INTERRUPTS_PENDING_CONDITION() && INTERRUPTS_CAN_BE_PROCESSED()) || memory_is_unsettled() ||
-           (host->call_state && call_progress_is_due(host->call_state));
+    return (INTERRUPTS_PENDING_CONDITION() && INTERRUPTS_CAN_BE_PROCESSED()) ||
+           memory_is_unsettled() || (host->call_state && call_progress_is_due(host->call_state));
 }
 
 static void name_phase(void *self)

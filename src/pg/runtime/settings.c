@@ -30,10 +30,10 @@ static const struct config_enum_entry searches[] = {
 
 void _PG_init(void)
 {
-    DefineCustomIntVariable("lof.max_memory",
-                            "Sets the most memory that lof may hold in one backend.", "Beyond it, lof uses temporary files.",
-                            &settings.max_memory_kb, DEFAULT_MAX_MEMORY_KB, MIN_MAX_MEMORY_KB,
-                            MAX_KILOBYTES, PGC_SUSET, GUC_UNIT_KB, NULL, NULL, NULL);
+    DefineCustomIntVariable(
+        "lof.max_memory", "Sets the most memory that lof may hold in one backend.",
+        "Beyond it, lof uses temporary files.", &settings.max_memory_kb, DEFAULT_MAX_MEMORY_KB,
+        MIN_MAX_MEMORY_KB, MAX_KILOBYTES, PGC_SUSET, GUC_UNIT_KB, NULL, NULL, NULL);
     DefineCustomIntVariable("lof.threads", "Sets the most threads that one call may use.",
                             "Zero means max_parallel_workers_per_gather + 1.", &settings.threads, 0,
                             0, MAX_THREADS, PGC_USERSET, 0, NULL, NULL, NULL);

@@ -58,10 +58,9 @@ SourceRows *source_rows_create(Relation source)
         TupleDescCopyEntry(rows->descriptor, (AttrNumber) (i + 1), RelationGetDescr(source),
                            (AttrNumber) list_nth_int(columns, i));
     rows->keeps_addresses = can_fetch_by_address(source);
-    rows->kept_columns =
-        rows->keeps_addresses
-            ? list_make2_int(TableOidAttributeNumber, SelfItemPointerAttributeNumber)
-            : columns;
+    rows->kept_columns = rows->keeps_addresses ? list_make2_int(TableOidAttributeNumber,
+                                                                SelfItemPointerAttributeNumber)
+                                               : columns;
     return rows;
 }
 

@@ -35,8 +35,8 @@ typedef struct TableQuery {
     Selection keys[SIDE_COUNT];
     Selection partition;
     SourceRows *source_rows; /* NULL unless data is wanted */
-    Selection data;   /* what those keep of each row */
-    int is_reference; /* the position of a boolean, or -1 without a reference */
+    Selection data;          /* what those keep of each row */
+    int is_reference;        /* the position of a boolean, or -1 without a reference */
 } TableQuery;
 
 /* Locks the relations and resolves the names. */
