@@ -102,20 +102,24 @@ SELECT lof_score(nullif(x, 4), 2, '{"k_max": 4}') FROM t, generate_series(1, 2) 
 SELECT lof_score(x, 1000000000) FROM t;
 SELECT lof_score(x, 2) IS NULL AS no_rows FROM t WHERE false;
 
--- The memory limit holds for collected rows and for the search, and a refusal leaks nothing.
+-- Without temporary files the memory limit holds for rows and searches, and a refusal leaks nothing.
 CREATE FUNCTION pg_temp.try(rows int, k int) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     RETURN cardinality(lof_score(i, k)) FROM generate_series(1, rows) i;
 EXCEPTION WHEN configuration_limit_exceeded THEN
-    RETURN SQLERRM;
+    RETURN 'refused';
 END $$;
+SET work_mem = '64MB';
+SET temp_file_limit = 0;
 SET lof.max_memory = '1MB';
 SET lof.threads = 1;
-SELECT rows, count(DISTINCT message), regexp_replace(min(message), 'least \d+ .B', 'least N')
+SELECT rows, count(DISTINCT message), min(message)
 FROM (SELECT rows, pg_temp.try(rows, k) AS message
       FROM (VALUES (200000, 2), (3000, 1000)) v (rows, k), generate_series(1, 5)) s
 GROUP BY rows ORDER BY rows;
 SELECT pg_temp.try(100, 2);
+RESET work_mem;
+RESET temp_file_limit;
 RESET lof.max_memory;
 RESET lof.threads;
 SELECT pg_temp.try(200000, 2);

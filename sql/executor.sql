@@ -114,9 +114,11 @@ RESET work_mem;
 
 -- Abandoned partitions give their memory back.
 SET lof.max_memory = '16MB';
+SET temp_file_limit = 0;
 SELECT count(s) FROM generate_series(1, 100) n,
 LATERAL (SELECT lof_detail(v, 5 + n % 2) OVER () AS s FROM t LIMIT 1) s;
 RESET lof.max_memory;
+RESET temp_file_limit;
 
 -- Prepared statements, past the switch to a generic plan
 PREPARE first_score(int, text) AS SELECT lof(v, $1, $2) OVER () FROM t LIMIT 1;

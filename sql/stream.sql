@@ -47,9 +47,13 @@ SELECT t, lof_stream(CASE t WHEN 5 THEN 'Infinity'::float8 ELSE t * t END, 1, me
 
 -- Memory follows the window: these rows alone would take 3 MB.
 SET lof.max_memory = '1MB';
+SET work_mem = '64MB';
+SET temp_file_limit = 0;
 SELECT count(score) FROM (SELECT lof_stream(array_fill(t * t % 101, '{20}'), 2, 10) OVER () AS score
                           FROM generate_series(1, 20000) t) s;
 RESET lof.max_memory;
+RESET work_mem;
+RESET temp_file_limit;
 
 -- A NULL in place of a whole row says nothing of its columns, even if it comes first.
 SELECT count(b) AS scored, bool_and(a IS NOT DISTINCT FROM b) AS same

@@ -6,9 +6,12 @@ import backend
 import calls
 from harness import ServerTest, wait_until
 
-# The refusal gives what the backend holds plus one fixed request, to the kilobyte.
+# Turns a call that would spill into an error. PostgreSQL's own sorts and stores stay in memory.
+NO_SPILLING = "SET temp_file_limit = 0; SET work_mem = '1GB'"
+
+# The error's context gives what the backend holds plus one fixed request, to the kilobyte.
 OVER_THE_LIMIT = """
-    SET LOCAL lof.max_memory = '1MB';
+    SET LOCAL lof.max_memory = '1MB'; SET LOCAL temp_file_limit = 0;
     SELECT lof_score(array_fill(0, '{65536}')) FROM generate_series(1, 2)
 """
 
@@ -54,7 +57,7 @@ class SampleTest(ServerTest):
     def memory_mark(self, connection):
         with self.assertRaises(psycopg.errors.ConfigurationLimitExceeded) as refusal:
             connection.execute(OVER_THE_LIMIT)
-        return refusal.exception.diag.message_primary
+        return refusal.exception.diag.context
 
     def assert_holds_nothing(self):
         """`self.db` has one thread, and as little of lof.max_memory in use as a new connection."""

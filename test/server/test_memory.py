@@ -5,7 +5,7 @@ import psycopg
 import backend
 import calls
 from harness import slow
-from sample import SampleTest
+from sample import NO_SPILLING, SampleTest
 
 TooMuch = psycopg.errors.ConfigurationLimitExceeded
 
@@ -56,9 +56,13 @@ class ManyCalls(SampleTest):
 
 
 class Limit(SampleTest):
+    def setUp(self):
+        super().setUp()
+        self.db.execute(NO_SPILLING)
+
     def test_every_function_is_refused_and_recovers(self):
         def check(function):
-            with self.assertRaisesRegex(TooMuch, r"needs at least \d+ .B .* is 1024 kB"):
+            with self.assertRaisesRegex(TooMuch, r"max_memory \(1024 kB\), with \d+ kB"):
                 self.db.execute(calls.counted(function, k=2000))
             self.assert_holds_nothing()
 
@@ -98,6 +102,12 @@ class Limit(SampleTest):
         for function in "lof_outliers", "lof_report":
             with self.subTest(function), self.assertRaises(TooMuch):
                 self.db.execute(calls.counted(function, metric="cosine"))
+
+    def test_copies_take_no_lists_under_lof_custom(self):
+        """A list for each row would take 150 MB."""
+        self.load(50_000, "ARRAY[id % 7]")
+        self.db.execute("SET lof.max_memory = '4MB'")
+        self.assertEqual(self.value(calls.counted("lof_custom", k=20)), 50_000)
 
     def load_corners(self, dims):
         """Under `chebyshev`, every two corners of a cube are 1 apart."""

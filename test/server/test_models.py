@@ -7,6 +7,7 @@ import tempfile
 from psycopg import errors
 
 from harness import ServerTest, slow
+from sample import NO_SPILLING
 
 ROWS = """
     SELECT i AS id, ARRAY[sin(i), cos(i * 1.7), i %% 7] AS features FROM generate_series(1, %s) i
@@ -217,15 +218,23 @@ class Cache(ModelTest):
 
     def test_the_cache_is_bounded(self):
         query = "SELECT bool_and(lof_predict(fit(n, %s), -1) = n + 1) FROM generate_series(1, %s) n"
-        self.assertTrue(self.value(query, 5, 3000))
-        self.assertEqual(self.value(CACHED), 1024)
-        # Each of these holds at least the 320 kB that it stores.
         self.db.execute("SET lof.max_memory = '16MB'")
-        self.assertTrue(self.value(query, 20000, 40))
-        self.assertIn(self.value(CACHED), range(2, 4096 // 320 + 1))
+        self.assertTrue(self.value(query, 5, 1000))
+        self.assertEqual(self.value(CACHED), 512)
+        # Each of these holds at least the 320 kB that it stores.
+        self.assertTrue(self.value(query, 20000, 60))
+        self.assertIn(self.value(CACHED), range(2, 16384 // 320 + 1))
+
+    def test_the_cache_uses_the_memory_that_is_free(self):
+        """Open, these take over half of the limit."""
+        self.db.execute("""
+            INSERT INTO models SELECT fit(n, 20000) FROM generate_series(1, 11) n;
+            SET lof.max_memory = '16MB'; SELECT lof_predict(model, -1) FROM models""")
+        self.assertEqual(self.value(CACHED), 12)
 
     def test_an_open_model_counts_toward_the_limit(self):
         self.db.execute("UPDATE models SET model = fit(0, 200000); SET lof.max_memory = '4MB'")
+        self.db.execute(NO_SPILLING)
         with self.assertRaises(errors.ConfigurationLimitExceeded):
             self.value("SELECT score()")
         self.db.execute("RESET lof.max_memory")
@@ -234,6 +243,7 @@ class Cache(ModelTest):
     def test_idle_models_give_way_to_other_calls(self):
         """A call needs no higher limit beside a cached model than it does alone."""
         self.create_rows(30000)
+        self.db.execute(NO_SPILLING)
         query = "SELECT cardinality(lof_score(features)) FROM points"
 
         def fits_in(megabytes):
@@ -266,8 +276,8 @@ class Cache(ModelTest):
         with self.assertRaises(errors.DivisionByZero):
             self.value("SELECT lof_predict(model, ROW(0)::boxed) FROM models")
         self.db.execute("SET lof.max_memory = '1GB'; UPDATE models SET model = fit(0, 100000)")
-        self.db.execute("SELECT score(); SET lof.max_memory = '8MB'; SELECT score()")
-        self.assertEqual(self.value(CACHED), 1)
+        self.db.execute("SELECT score(); SET lof.max_memory = '1MB'; SELECT score()")
+        self.assertEqual(self.value(CACHED), 0)
 
     def test_parallel_workers_give_the_same_scores(self):
         self.create_rows(5000)

@@ -145,8 +145,8 @@ bool memory_is_unsettled(void)
 
 static void explain_spill(void *wanted)
 {
-    errcontext("lof, spilling since it needs at least %zu kB and lof.max_memory is %d kB",
-               TYPEALIGN(1024, *(size_t *) wanted) / 1024, settings.max_memory_kb);
+    errcontext("lof, spilling past lof.max_memory (%d kB), with %zu kB needed so far",
+               settings.max_memory_kb, TYPEALIGN(1024, *(size_t *) wanted) / 1024);
 }
 
 /* Until the matching end_spill(), an error says why a file was needed. */
