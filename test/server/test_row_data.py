@@ -17,11 +17,11 @@ class Data(ServerTest):
             CREATE TABLE child (b bool, own int, note text, u uuid, x float8, g int, id int);
             ALTER TABLE child INHERIT parent;
             CREATE VIEW rows AS
-                SELECT i id, i % 2 g, sin(i) x, repeat(md5(i::text), nullif(i % 9, 0) * i * 20) note,
-                       md5(i::text)::uuid u, i % 3 = 0 b
+                SELECT i id, i % 2 g, sin(i) x, md5(i::text)::uuid u, i % 3 = 0 b,
+                       repeat(md5(i::text), nullif(i % 9, 0) * i * 20) note
                 FROM generate_series(1, 60) i;
-            INSERT INTO parent SELECT * FROM rows WHERE id <= 30;
-            INSERT INTO child (id, g, x, note, u, b) SELECT * FROM rows WHERE id > 30;
+            INSERT INTO parent (id, g, x, u, b, note) SELECT * FROM rows WHERE id <= 30;
+            INSERT INTO child (id, g, x, u, b, note) SELECT * FROM rows WHERE id > 30;
             ALTER TABLE parent ADD later numeric DEFAULT 1.50;
             UPDATE parent SET x = x + 1 WHERE id % 4 = 0;
             CREATE MATERIALIZED VIEW stored AS TABLE parent""")
@@ -46,7 +46,9 @@ class Data(ServerTest):
             CREATE VIEW late AS SELECT cos(i) x FROM generate_series(1, 30) i
                                 WHERE pg_advisory_xact_lock_shared(1) IS NOT NULL;
             SELECT pg_advisory_lock(1)""")
-        query = "SELECT data ->> 'note' FROM lof_outliers('t', 'x', 3, 'id', NULL, 'late', top => 30)"
+        query = (
+            "SELECT data ->> 'note' FROM lof_outliers('t', 'x', 3, 'id', NULL, 'late', top => 30)"
+        )
         with ThreadPoolExecutor() as pool:
             call = pool.submit(self.connect().execute, query)
             try:

@@ -54,12 +54,16 @@ class SameResults(SpillTest):
     def test_every_function(self):
         def check(function):
             self.load(sizes.get(function, 8000))
-            self.assert_spills_to_same(calls.as_text(function, k=60 if function == "lof_stream" else 20))
+            self.assert_spills_to_same(
+                calls.as_text(function, k=60 if function == "lof_stream" else 20)
+            )
 
         # The slow ones get few rows, and those that hold only a few numbers a row get many.
         sizes = {"lof_custom": 1200, "lof_stream": 1200, "lof_plot": 40_000}
         sizes |= dict.fromkeys(("lof_unify", "lof_ensemble", "lof_auc", "lof_similarity"), 140_000)
-        self.for_each(check, [function for function in calls.FUNCTIONS if "neighbor" not in function])
+        self.for_each(
+            check, [function for function in calls.FUNCTIONS if "neighbor" not in function]
+        )
 
     def test_ties_copies_partitions_and_a_reference(self):
         self.db.execute("""
@@ -69,7 +73,7 @@ class SameResults(SpillTest):
             CREATE VIEW new AS SELECT id, g, x + id / 15990 * 500 AS x, y, z FROM old""")
         for call in (
             "lof_table('old', 'x, y, z', 5, 'id', 'g', missing => 'median', scale => 'robust')",
-            "lof_table('old', 'x, y', 5, 'id', k_max => 9, missing => 'median', contamination => 0.01)",
+            "lof_table('old', 'x, y', 5, 'id', k_max => 9, contamination => 0.01)",
             "lof_outliers('new', 'x, y, z', 5, 'id', 'g', 'old', missing => 'median')",
             "lof_neighbors('old', 'x, y, z', 2, 'id', missing => 'median')",
         ):
@@ -168,7 +172,9 @@ class Files(SpillTest):
         wait_until(lambda: self.value(FILE_BYTES) == 0)
 
     def test_a_model_keeps_its_files_only_for_the_transaction(self):
-        self.db.execute("CREATE TABLE models AS SELECT lof_fit(i) m FROM generate_series(1, 50000) i")
+        self.db.execute(
+            "CREATE TABLE models AS SELECT lof_fit(i) m FROM generate_series(1, 50000) i"
+        )
         with self.db.transaction():
             self.assertAlmostEqual(self.value("SELECT lof_predict(m, 25000) FROM models"), 1, 1)
             self.assertGreater(self.value(FILE_BYTES), 0)

@@ -137,11 +137,3 @@ void *lof_resize(LofEnv *env, void *block, size_t count, size_t size)
     }
     return moved;
 }
-
-size_t lof_env_bytes(const LofEnv *env)
-{
-    size_t bytes = 0;
-    for (const LofBlock *block = env->blocks; block; block = block->next)
-        bytes += block->bytes + OVERHEAD;
-    return bytes;
-}

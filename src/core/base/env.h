@@ -100,9 +100,6 @@ void lof_free_since(LofEnv *env, void *block);
 /* Moves a block (or NULL) to a new one of another size. On failure the old block stays. */
 void *lof_resize(LofEnv *env, void *block, size_t count, size_t size);
 
-/* The size of all its blocks. No other thread may be using the environment. */
-size_t lof_env_bytes(const LofEnv *env);
-
 #define LOF_NEW(env, type, count) ((type *) lof_alloc(env, count, sizeof(type)))
 #define LOF_NEW_SCATTERED(env, type, count) ((type *) lof_alloc_scattered(env, count, sizeof(type)))
 #define LOF_NEW_ZEROED(env, type, count) ((type *) lof_alloc_zeroed(env, count, sizeof(type)))

@@ -12,8 +12,8 @@
 
 #include "pg/detectors/detector.h"
 #include "pg/drivers/table_call.h"
-#include "pg/values/keys.h"
 #include "pg/table/source_rows.h"
+#include "pg/values/keys.h"
 
 /* The rows that one relation has in a partition, or in all that are scored together. */
 typedef struct TableRows {

@@ -175,12 +175,16 @@ bool mappings_spill_largest(size_t least)
 
 void mappings_close_left_files(void)
 {
-    while (!dlist_is_empty(&left)) {
-        Mapping *mapping = dlist_container(Mapping, node, dlist_pop_head_node(&left));
+    dlist_mutable_iter iterator;
+
+    dlist_foreach_modify(iterator, &left)
+    {
+        Mapping *mapping = dlist_container(Mapping, node, iterator.cur);
 
         close_file(mapping);
         free(mapping);
     }
+    dlist_init(&left);
     has_left_files = false;
 }
 

@@ -5,8 +5,8 @@
 #include "pg/runtime/compat.h"
 
 #include "pg/table/column_choice.h"
-#include "pg/values/datum_buffer.h"
 #include "pg/table/source_rows.h"
+#include "pg/values/datum_buffer.h"
 
 typedef enum TableSide {
     SIDE_SOURCE,
