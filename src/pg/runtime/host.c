@@ -42,7 +42,7 @@ static void take_memory(void *arg)
 static void *allocate(void *self, size_t bytes)
 {
     LofEnv *env = &((Host *) self)->env;
-    Request request = {bytes};
+    Request request = {.bytes = bytes};
 
     if (likely(memory_has_room(bytes)) || (env->pool && env->pool->is_busy))
         return memory_borrow(bytes);

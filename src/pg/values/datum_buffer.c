@@ -100,9 +100,10 @@ NullableDatum datums_get(const DatumBuffer *datums, int32 row, int column)
     if (record[datums->nulls_offset + column])
         return (NullableDatum){.isnull = true};
     if (cell.length > 0)
-        return (NullableDatum){fetch_att(record + cell.offset, cell.is_by_value, cell.length)};
+        return (NullableDatum){.value =
+                                   fetch_att(record + cell.offset, cell.is_by_value, cell.length)};
     memcpy(&offset, record + cell.offset, sizeof(offset));
-    return (NullableDatum){PointerGetDatum(datums->bytes.data + offset)};
+    return (NullableDatum){.value = PointerGetDatum(datums->bytes.data + offset)};
 }
 
 char *datums_column_names(const DatumBuffer *datums)
