@@ -43,7 +43,7 @@ static void add_outliers(TablePartition *partition, void *arg)
 
     MemoryContextSwitchTo(outliers->context);
     if (!outliers->json)
-        outliers->json = row_json_create(partition->source_rows);
+        outliers->json = row_json_create(partition->source_rows->descriptor);
     MemoryContextSwitchTo(results->scratch);
     results_set(results, OUTLIER_PARTITION, partition->label);
     for (int32 i = 0; i < top.count; i++) {
@@ -57,7 +57,8 @@ static void add_outliers(TablePartition *partition, void *arg)
         results->values[OUTLIER_REASON] = CStringGetTextDatum(why.reason);
         results->values[OUTLIER_INFLUENCE] = explanation_influence(&why);
         results->values[OUTLIER_DATA] =
-            row_json(outliers->json, partition->data, source->first + row);
+            row_json(outliers->json,
+                     source_rows_get(partition->source_rows, partition->data, source->first + row));
         results_add(results);
     }
     MemoryContextSwitchTo(partition->context);

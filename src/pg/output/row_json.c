@@ -19,7 +19,7 @@ typedef enum Treatment {
 } Treatment;
 
 struct RowJson {
-    const SourceRows *rows;
+    TupleDesc columns;
     TupleDesc descriptor; /* of the treated values */
     Treatment treatments[FLEXIBLE_ARRAY_MEMBER];
 };
@@ -42,15 +42,15 @@ static Treatment choose_treatment(Oid type)
     return type_contains(type, is_json) ? AS_JSONB_IF_POSSIBLE : AS_IT_IS;
 }
 
-RowJson *row_json_create(const SourceRows *rows)
+RowJson *row_json_create(TupleDesc columns)
 {
-    int count = rows->descriptor->natts;
+    int count = columns->natts;
     RowJson *json = palloc(sizeof(RowJson) + count * sizeof(Treatment));
 
-    json->rows = rows;
+    json->columns = columns;
     json->descriptor = CreateTemplateTupleDesc(count);
     for (int i = 0; i < count; i++) {
-        Form_pg_attribute column = TupleDescAttr(rows->descriptor, i);
+        Form_pg_attribute column = TupleDescAttr(columns, i);
 
         json->treatments[i] = choose_treatment(column->atttypid);
         TupleDescInitEntry(json->descriptor, (AttrNumber) (i + 1), NameStr(column->attname),
@@ -125,15 +125,17 @@ static Datum treat(Treatment treatment, Datum value, Oid type)
     return treatment == AS_TEXT ? convert_text_of(value, type) : convert_if_possible(value, type);
 }
 
-Datum row_json(RowJson *json, const DatumBuffer *kept, int32 row)
+Datum row_json(RowJson *json, const NullableDatum *row)
 {
-    TupleDesc columns = json->rows->descriptor;
-    Datum *values = palloc(columns->natts * sizeof(Datum));
-    bool *nulls = palloc(columns->natts * sizeof(bool));
+    int count = json->columns->natts;
+    Datum *values = palloc0(count * sizeof(Datum));
+    bool *nulls = palloc(count * sizeof(bool));
 
-    source_rows_get(json->rows, kept, row, values, nulls);
-    for (int i = 0; i < columns->natts; i++)
+    for (int i = 0; i < count; i++) {
+        nulls[i] = row[i].isnull;
         if (!nulls[i])
-            values[i] = treat(json->treatments[i], values[i], TupleDescAttr(columns, i)->atttypid);
+            values[i] =
+                treat(json->treatments[i], row[i].value, TupleDescAttr(json->columns, i)->atttypid);
+    }
     return convert(HeapTupleGetDatum(heap_form_tuple(json->descriptor, values, nulls)), RECORDOID);
 }

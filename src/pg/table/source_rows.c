@@ -66,7 +66,7 @@ SourceRows *source_rows_create(Relation source)
 
 /* A child has its parent's columns by name, in an order of its own. */
 static void copy_columns(const SourceRows *rows, Relation table, TupleTableSlot *slot,
-                         Datum *values, bool *nulls)
+                         NullableDatum *cells)
 {
     for (int i = 0; i < rows->descriptor->natts; i++) {
         Form_pg_attribute column = TupleDescAttr(rows->descriptor, i);
@@ -75,9 +75,9 @@ static void copy_columns(const SourceRows *rows, Relation table, TupleTableSlot 
         if (TupleDescAttr(slot->tts_tupleDescriptor, found - 1)->atttypid != column->atttypid)
             elog(ERROR, "column \"%s\" changed its type while it was read",
                  NameStr(column->attname));
-        values[i] = slot_getattr(slot, found, &nulls[i]);
-        if (!nulls[i])
-            values[i] = datumCopy(values[i], column->attbyval, column->attlen);
+        cells[i].value = slot_getattr(slot, found, &cells[i].isnull);
+        if (!cells[i].isnull)
+            cells[i].value = datumCopy(cells[i].value, column->attbyval, column->attlen);
     }
 }
 
@@ -85,8 +85,8 @@ static void copy_columns(const SourceRows *rows, Relation table, TupleTableSlot 
  * The scan has checked that this version of the row is visible and permitted. The statement's
  * snapshot keeps it from being vacuumed, and the scan's lock keeps it from being moved.
  */
-static void fetch_row(const SourceRows *rows, Oid table_oid, ItemPointer address, Datum *values,
-                      bool *nulls)
+static void fetch_row(const SourceRows *rows, Oid table_oid, ItemPointer address,
+                      NullableDatum *cells)
 {
     Relation table = table_open(table_oid, NoLock);
     TupleTableSlot *slot = table_slot_create(table, NULL);
@@ -95,23 +95,21 @@ static void fetch_row(const SourceRows *rows, Oid table_oid, ItemPointer address
         ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
                 errmsg("table \"%s\" was altered while it was being scored",
                        RelationGetRelationName(table)));
-    copy_columns(rows, table, slot, values, nulls);
+    copy_columns(rows, table, slot, cells);
     ExecDropSingleTupleTableSlot(slot);
     table_close(table, NoLock);
 }
 
-void source_rows_get(const SourceRows *rows, const DatumBuffer *kept, int32 row, Datum *values,
-                     bool *nulls)
+NullableDatum *source_rows_get(const SourceRows *rows, const DatumBuffer *kept, int32 row)
 {
+    NullableDatum *cells = palloc(rows->descriptor->natts * sizeof(NullableDatum));
+
     if (rows->keeps_addresses) {
         fetch_row(rows, DatumGetObjectId(datums_get(kept, row, 0).value),
-                  (ItemPointer) DatumGetPointer(datums_get(kept, row, 1).value), values, nulls);
-        return;
+                  (ItemPointer) DatumGetPointer(datums_get(kept, row, 1).value), cells);
+    } else {
+        for (int i = 0; i < rows->descriptor->natts; i++)
+            cells[i] = datums_get(kept, row, i);
     }
-    for (int i = 0; i < rows->descriptor->natts; i++) {
-        NullableDatum cell = datums_get(kept, row, i);
-
-        values[i] = cell.value;
-        nulls[i] = cell.isnull;
-    }
+    return cells;
 }

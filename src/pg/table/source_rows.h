@@ -20,10 +20,9 @@ typedef struct SourceRows {
 SourceRows *source_rows_create(Relation source);
 
 /*
- * Fills a value for each column of the descriptor, which lasts as long as both `kept` and the
+ * A value for each column of the descriptor, which lasts as long as both `kept` and the
  * current context. Call it within the statement that made the scan.
  */
-void source_rows_get(const SourceRows *rows, const DatumBuffer *kept, int32 row, Datum *values,
-                     bool *nulls);
+NullableDatum *source_rows_get(const SourceRows *rows, const DatumBuffer *kept, int32 row);
 
 #endif
