@@ -143,22 +143,23 @@ bool memory_is_unsettled(void)
     return (lacks_room(0) && mappings_in_ram() > 0) || mappings_left_files();
 }
 
-static void explain_spill(void *wanted)
+static void explain_spill(void *size)
 {
+    size_t needed = memory_held() + mappings_in_files() + *(size_t *) size;
+
     errcontext("lof, spilling past lof.max_memory (%d kB), with %zu kB needed so far",
-               settings.max_memory_kb, TYPEALIGN(1024, *(size_t *) wanted) / 1024);
+               settings.max_memory_kb, TYPEALIGN(1024, needed) / 1024);
 }
 
 /* Until the matching end_spill(), an error says why a file was needed. */
 typedef struct Spilling {
-    size_t wanted;
+    size_t size; /* of the request */
     ErrorContextCallback context;
 } Spilling;
 
 static void begin_spill(Spilling *spilling, size_t size)
 {
-    *spilling = (Spilling){memory_held() + mappings_in_files() + size,
-                           {error_context_stack, explain_spill, &spilling->wanted}};
+    *spilling = (Spilling){size, {error_context_stack, explain_spill, &spilling->size}};
     error_context_stack = &spilling->context;
 }
 
