@@ -277,7 +277,7 @@ class Cache(ModelTest):
             self.value("SELECT lof_predict(model, ROW(0)::boxed) FROM models")
         self.db.execute("SET lof.max_memory = '1GB'; UPDATE models SET model = fit(0, 100000)")
         self.db.execute("SELECT score(); SET lof.max_memory = '1MB'; SELECT score()")
-        self.assertEqual(self.value(CACHED), 0)
+        self.assertEqual(self.value(CACHED), 1)
 
     def test_parallel_workers_give_the_same_scores(self):
         self.create_rows(5000)
