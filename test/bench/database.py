@@ -44,11 +44,11 @@ class Database:
         table = f'"{workload.name}-{workload.seed}"'
         if self.value("SELECT to_regclass(%s) IS NULL", table):
             with self.connection.transaction():
-                self._load(table, workload.rows)
+                self.load(table, workload.rows)
             self.settle(table)
         return table
 
-    def _load(self, table, rows):
+    def load(self, table, rows):
         self.execute(
             f"CREATE TABLE {table} (id int, features {ELEMENT_TYPES[rows.dtype.name][0]}[])"
         )

@@ -175,3 +175,10 @@ def add_arguments(parser):
 
 def chosen(candidates, only):
     return [w for w in candidates if not only or any(part in w.name for part in only)]
+
+
+def labelled_paths(arguments):
+    """The chosen sets in the folder of ADBench's files, if there is one."""
+    paths = Path(arguments.data).glob("*.npz") if arguments.data else []
+    paths = [path for path in paths if chosen([adbench(path)], arguments.only)]
+    return sorted(paths, key=lambda path: path.stem.lower())

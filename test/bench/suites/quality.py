@@ -3,8 +3,6 @@ ROC AUC on each labelled set in `DATA`, with k = 20 and `scale => 'robust'`. The
 `lof`, `simplified`, `loop` and `knn`, each at k = 10, 20 and 50.
 """
 
-from pathlib import Path
-
 import numpy as np
 
 import tables
@@ -46,10 +44,7 @@ def show(name, values):
 
 
 def run(bench):
-    folder = bench.arguments.data
-    paths = sorted(Path(folder).glob("*.npz"), key=lambda p: p.stem.lower()) if folder else []
-    only = bench.arguments.only
-    paths = [path for path in paths if workloads.chosen([workloads.adbench(path)], only)]
+    paths = workloads.labelled_paths(bench.arguments)
     if not paths:
         print("\nSkipped: there is no such set.")
         return
