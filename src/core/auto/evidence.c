@@ -132,11 +132,13 @@ static void describe_path(const Inquiry *inquiry, const Rule *rule, double predi
     }
 }
 
-/* Undoes the small error of going through a logarithm. */
-static double tidied(double value)
+/* Gives an expectation the column's own decimal places, and a sign that the column can have. */
+static double tidied(const Profile *profile, double value)
 {
-    double unit = pow(10, 5 - floor(log10(fabs(value))));
-    return isnormal(unit) && isnormal(value) ? round(value * unit) / unit : value;
+    if (profile->if_negative > FLAGGED / 2)
+        value = LOF_MAX(value, 0);
+    double unit = profile->grid > 0 ? profile->grid : pow(10, 5 - floor(log10(fabs(value))));
+    return isnormal(unit) && isfinite(value * unit) ? round(value * unit) / unit + 0.0 : value;
 }
 
 static void describe_rule(const Inquiry *inquiry, const Rule *rule, LofAutoEvidence *evidence)
@@ -149,10 +151,9 @@ static void describe_rule(const Inquiry *inquiry, const Rule *rule, LofAutoEvide
     lof_rule_place(model, rule, &row, &prediction, &place);
     const Segment *segment = &rule->segments[place];
     double values[3] = {segment->low, segment->centre, segment->high};
-    for (int i = 0; i < 3; i++) {
-        values[i] = lof_rule_value(model, rule, prediction, values[i]);
-        values[i] = relation->is_logarithmic ? tidied(values[i]) : values[i];
-    }
+    for (int i = 0; i < 3; i++)
+        values[i] = tidied(&model->features[rule->target].profile,
+                           lof_rule_value(model, rule, prediction, values[i]));
     evidence->kind = relation->term_count > 0 ? LOF_AUTO_RELATION : LOF_AUTO_FAR;
     evidence->low = values[0];
     evidence->usual.number = values[1];
@@ -194,6 +195,8 @@ void lof_evidence_describe(const Inquiry *inquiry, const Suspect *suspect,
 {
     const LofAutoModel *model = inquiry->model;
     int32_t check = suspect->check;
+    evidence->condition_count = evidence->related_count = 0;
+    evidence->is_sum = false;
     evidence->facet = model->features[suspect->feature].facet;
     evidence->value = lof_evidence_value(inquiry, suspect->feature);
     evidence->is_sampled = model->sampled < model->info.row_count;

@@ -21,9 +21,11 @@ static void explain_by_check(Inquiry *inquiry, double worst, LofAutoEvidence *ev
     const LofAutoModel *model = inquiry->model;
     lof_suspects_find(inquiry, worst);
     int32_t f = inquiry->suspects[0].feature;
-    if (worst > FLAGGED / 2 && !model->features[f].is_category && !isnan(value_in(inquiry, f)))
-        lof_suspects_find_slip(inquiry, evidence);
     lof_evidence_describe(inquiry, &inquiry->suspects[0], evidence);
+    if (worst > 0.75 * FLAGGED && !model->features[f].is_category && !isnan(value_in(inquiry, f)))
+        lof_suspects_find_slip(inquiry, evidence);
+    if (inquiry->suspects[0].feature != f)
+        lof_evidence_describe(inquiry, &inquiry->suspects[0], evidence);
 
     double lead = inquiry->suspects[0].relief + 1;
     for (int32_t s = 0; s < inquiry->suspect_count; s++) {
@@ -45,21 +47,19 @@ static int32_t position_of_largest(const double *values, int32_t count)
     return largest;
 }
 
-static void explain_by_cloud(Inquiry *inquiry, bool is_local, LofAutoEvidence *evidence,
+static void explain_by_cloud(Inquiry *inquiry, const Cloud *cloud, LofAutoEvidence *evidence,
                              double *influence)
 {
     const LofAutoModel *model = inquiry->model;
-    const Cloud *cloud = &model->cloud;
-    double remoteness;
-    double isolation;
-    lof_cloud_measure(model, &inquiry->block, &remoteness, &isolation);
-    double ratio = is_local ? isolation : remoteness / LOF_MAX(cloud->remoteness.centre, 0.01);
+    double measure;
+    lof_cloud_measure(model, cloud, &inquiry->block, &measure);
+    double ratio = cloud->is_local ? measure : measure / LOF_MAX(cloud->tail.centre, 0.01);
     evidence->kind = LOF_AUTO_ISOLATED;
     evidence->ratio = LOF_CLAMP(ratio, 1, HUGE_NUMBER);
     evidence->peers = model->info.row_count - own_count(model);
 
     double *shares = inquiry->surprises;
-    lof_cloud_attribute(model, &inquiry->block, shares);
+    lof_cloud_attribute(model, cloud, &inquiry->block, shares);
     for (int32_t f = 0; f < model->feature_count; f++)
         add_influence(influence, model->features[f].facet, shares[f]);
     int32_t lead = position_of_largest(shares, model->feature_count);
@@ -104,11 +104,12 @@ static void explain(Inquiry *inquiry, LofAutoEvidence *evidence, double *influen
     lof_score_block(model, &inquiry->block, &verdict);
     evidence->score = verdict.score;
 
-    double whole = model->cloud.axes > 0 ? LOF_MAX(verdict.general, verdict.local) : 0;
+    const Cloud *cloud = verdict.local > verdict.general ? &model->local : &model->wide;
+    double whole = cloud->axes > 0 ? LOF_MAX(verdict.general, verdict.local) : 0;
     if (worst > LOF_MIN(SPECIFIC_ENOUGH * whole, FLAGGED))
         explain_by_check(inquiry, worst, evidence, influence);
     else if (whole > 0)
-        explain_by_cloud(inquiry, verdict.local > verdict.general, evidence, influence);
+        explain_by_cloud(inquiry, cloud, evidence, influence);
     if (evidence->kind == LOF_AUTO_NOTHING || evidence->facet.column == LOF_AUTO_GROUP_COLUMN) {
         evidence->kind = LOF_AUTO_NOTHING;
         memset(influence, 0, model->info.column_count * sizeof *influence);

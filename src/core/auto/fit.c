@@ -62,8 +62,9 @@ static bool fit_checks(Fitting *fitting)
     return lof_parallel(env, lof_divide_up(count, BLOCK_ROWS), 10.0 * BLOCK_ROWS * features,
                         read_blocks, fitting) &&
            lof_parallel(env, features, 40.0 * model->sampled, fit_profiles, fitting) &&
-           lof_cloud_fit(env, model, &sample) && lof_pairs_fit(env, model, &sample) &&
-           lof_rules_fit(env, model, &fitting->block) &&
+           lof_cloud_fit(env, model, &sample, &model->wide) &&
+           lof_cloud_fit(env, model, &sample, &model->local) &&
+           lof_pairs_fit(env, model, &sample) && lof_rules_fit(env, model, &fitting->block) &&
            lof_score_calibrate(env, model, fitting->rows);
 }
 
@@ -92,6 +93,7 @@ LofAutoModel *lof_fit_rows(LofEnv *env, Rows rows, LofAutoPurpose purpose, bool 
     if (!model)
         return NULL;
     model->info = (LofAutoInfo){purpose, rows.count, .is_pooled = is_pooled};
+    model->local.is_local = true;
     LofThreadPool pool;
     lof_pool_open(env, &pool);
     bool is_fitted = fit_model(env, rows, model);

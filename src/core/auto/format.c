@@ -12,7 +12,6 @@
 #define MOST_RULES (4 * MOST_LINKED)
 #define MOST_PAIRS (2 * MOST_LINKED)
 #define MOST_CELLS 16384 /* and rows in each, so that no total overflows */
-#define MOST_LAYERS 128
 
 static const LofBounds any_number = {-DBL_MAX, DBL_MAX, false};
 static const LofBounds any_limit = {-INFINITY, INFINITY, false};
@@ -81,6 +80,8 @@ static void code_profile(LofCodec *codec, Profile *profile)
     NUMBER(profile->most_if_zero, not_negative);
     NUMBER(profile->knee, not_negative);
     WHOLE(profile->is_skewed, 0, 1);
+    WHOLE(profile->mirrors_negatives, 0, 1);
+    WHOLE(profile->has_few_levels, 0, 1);
     code_tail(codec, &profile->tail);
     NUMBER(profile->most_surprise, not_negative);
     NUMBER(profile->if_negative, a_surprise);
@@ -246,9 +247,10 @@ static void code_pair(LofCodec *codec, const LofAutoModel *model, Pair *pair)
         lof_pair_index(codec->env, model, pair);
 }
 
-static void code_cloud(LofCodec *codec, Cloud *cloud)
+static void code_cloud(LofCodec *codec, const LofAutoModel *model, Cloud *cloud)
 {
-    WHOLE(cloud->axes, 0, MOST_AXES);
+    ASSIGN(cloud->is_local, cloud == &model->local);
+    WHOLE(cloud->axes, 0, model->feature_count > 0 ? MOST_AXES : 0);
     if (!lof_codec_require(codec, "cloud->axes", cloud->axes % 8 == 0) || cloud->axes == 0)
         return;
     WHOLE(cloud->layers, 1, MOST_LAYERS);
@@ -256,9 +258,9 @@ static void code_cloud(LofCodec *codec, Cloud *cloud)
     size_t prototypes = (size_t) cloud->layers * LANES;
     code_floats(codec, "whitening", &cloud->whitening, axes * axes, -1e15F);
     code_floats(codec, "prototypes", &cloud->prototypes, prototypes * axes, -1e15F);
-    code_floats(codec, "radii", &cloud->radii, prototypes, 1e-6F);
-    code_tail(codec, &cloud->remoteness);
-    code_tail(codec, &cloud->isolation);
+    if (cloud->is_local)
+        code_floats(codec, "radii", &cloud->radii, prototypes, 1e-6F);
+    code_tail(codec, &cloud->tail);
 }
 
 static void code_info(LofCodec *codec, LofAutoInfo *info)
@@ -298,10 +300,11 @@ const LofAutoModel *lof_auto_code(LofCodec *codec, const LofAutoModel *given)
     ARRAY(model->pairs, model->pair_count);
     for (int32_t p = 0; p < model->pair_count && goes_on(codec); p++)
         code_pair(codec, model, &model->pairs[p]);
-    code_cloud(codec, &model->cloud);
+    code_cloud(codec, model, &model->wide);
+    code_cloud(codec, model, &model->local);
     code_tail(codec, &model->breadth);
     NUMBER(model->allowance, not_negative);
-    if (!lof_codec_require(codec, "cloud", model->cloud.axes == 0 || model->feature_count > 0))
+    if (!lof_codec_ok(codec))
         return NULL;
     if (lof_codec_has_input(codec))
         lof_rules_index(model);

@@ -56,54 +56,76 @@ bool lof_score_calibrate(LofEnv *env, LofAutoModel *model, Rows sample)
         lof_block_take_logs(model, &block);
         run_checks(&own, &block, worst + at, breadth + at);
     }
-    double by_chance = 1.0 * (lof_auto_quantile(worst, count, 0.8) - 5);
+    double by_chance = 1.5 * (lof_auto_quantile(worst, count, 0.8) - 5);
     model->allowance = LOF_CLAMP(by_chance, 0, FLAGGED);
     model->breadth = lof_tail_fit_upper(breadth, count);
     lof_free(env, block.values);
     return true;
 }
 
-/* Surprise that is negative below the middle of a measure, so that it ranks all rows. */
-static void judge_measure(const Tail *tail, double *values, int32_t count, double knee,
-                          double width)
+/* Surprise that falls to -1 below the middle of a measure, so that it ranks all rows. */
+static void judge_measure(const Tail *tail, double weight, double *values, int32_t count)
 {
     double surprises[BLOCK_ROWS];
     lof_tail_judge(tail, values, count, surprises);
-    lof_temper(surprises, count, knee, width);
     for (int32_t i = 0; i < count; i++)
-        values[i] = values[i] > tail->centre ? surprises[i] : -surprises[i] / (1 + surprises[i]);
+        values[i] =
+            weight * (values[i] > tail->centre ? surprises[i] : -surprises[i] / (1 + surprises[i]));
 }
 
-/* Of many sharp checks, one often comes halfway to the threshold by chance, which means little. */
-static double muted(double surprise, double power)
+static void judge_cloud(const LofAutoModel *model, const Cloud *cloud, double weight,
+                        const Block *block, double *surprises)
 {
-    double share = LOF_MAX(surprise, 0) / FLAGGED;
-    return share < 1 ? FLAGGED * pow(share, power) : surprise;
+    if (cloud->axes == 0)
+        return;
+    lof_cloud_measure(model, cloud, block, surprises);
+    judge_measure(&cloud->tail, weight, surprises, block->count);
+}
+
+/* Isolation tells much where clusters are clean, and little where many rows have some. */
+static double trust_in_isolation(const Cloud *local)
+{
+    double raggedness = local->tail.above.anchor / LOF_MAX(local->tail.centre, 0.5);
+    return sqrt(0.56 / LOF_MAX(raggedness, 0.2));
+}
+
+/* Of many sharp checks, one often comes near the threshold by chance, which means little. */
+static double muted(double surprise)
+{
+    double share = LOF_CLAMP(surprise / FLAGGED, 0, 1);
+    for (int doubling = 0; doubling < 4; doubling++)
+        share *= share;
+    return share * surprise;
 }
 
 void lof_score_block(const LofAutoModel *model, const Block *block, Verdict *verdicts)
 {
+    int32_t count = block->count;
     double worst[BLOCK_ROWS];
     double breadth[BLOCK_ROWS];
-    double remoteness[BLOCK_ROWS] = {0};
-    double isolation[BLOCK_ROWS] = {0};
+    double general[BLOCK_ROWS];
+    double local[BLOCK_ROWS] = {0};
     run_checks(model, block, worst, breadth);
-    judge_measure(&model->breadth, breadth, block->count, 6, 3);
-    if (model->cloud.axes > 0) {
-        lof_cloud_measure(model, block, remoteness, isolation);
-        judge_measure(&model->cloud.remoteness, remoteness, block->count, 6, 3);
-        judge_measure(&model->cloud.isolation, isolation, block->count, 8, 4);
-    }
-    for (int32_t i = 0; i < block->count; i++) {
-        Verdict *verdict = &verdicts[i];
-        double general = (1 - 0.2) * remoteness[i] + 0.2 * breadth[i];
-        verdict->general = 0.8 * (1 + LOF_MAX(general, -1));
-        verdict->specific = muted(0.9 * (worst[i] - model->allowance), 3);
-        verdict->local = muted(1.0 * isolation[i], 2);
-        verdict->score =
-            1 + (verdict->specific * verdict->specific + verdict->general * verdict->general +
-                 verdict->local * verdict->local) /
-                    (FLAGGED * FLAGGED);
+    judge_measure(&model->breadth, 1, breadth, count);
+    lof_temper(breadth, count, 6, 3);
+    memcpy(general, worst, count * sizeof *general);
+    judge_cloud(model, &model->wide, 0.8, block, general);
+    lof_temper(general, count, 5.5, 2);
+    judge_cloud(model, &model->local, trust_in_isolation(&model->local), block, local);
+    lof_temper(local, count, 6.5, 6);
+
+    /* Against a reference, which holds no outliers, isolation ranks well at every level. */
+    double local_share = own_count(model) ? 0 : 0.2;
+    for (int32_t i = 0; i < count; i++) {
+        Verdict verdict = {.specific = muted(worst[i] - model->allowance),
+                           .general = 1 + (1 - 0.1) * general[i] + 0.1 * breadth[i] +
+                                      local_share * local[i],
+                           .local = 1.2 * LOF_MAX(local[i] - 3, 0)};
+        verdict.general = LOF_MAX(verdict.general, 0);
+        double squares = verdict.specific * verdict.specific + verdict.general * verdict.general +
+                         verdict.local * verdict.local;
+        verdict.score = 1 + LOF_MIN(squares, HUGE_NUMBER) / (FLAGGED * FLAGGED);
+        verdicts[i] = verdict;
     }
 }
 
@@ -129,8 +151,7 @@ static void score_blocks(void *job, int worker, int64_t begin, int64_t end)
 bool lof_score_rows(LofEnv *env, const LofAutoModel *model, Rows rows, double *scores)
 {
     Scoring scoring = {env, model, rows, .scores = scores};
-    const Cloud *cloud = &model->cloud;
-    double cost = 15.0 * check_count(model) + 0.05 * cloud->layers * LANES * cloud->axes;
+    double cost = 15.0 * check_count(model) + cloud_cost(&model->wide) + cloud_cost(&model->local);
     lof_parallel(env, lof_divide_up(rows.count, BLOCK_ROWS), cost * BLOCK_ROWS, score_blocks,
                  &scoring);
     for (int worker = 0; worker < LOF_MIN(env->host.threads, LOF_MAX_THREADS); worker++)

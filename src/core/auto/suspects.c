@@ -168,7 +168,8 @@ static void try_repairs(Inquiry *inquiry)
         Suspect *suspect = &inquiry->suspects[s];
         for (; trial < ends[s]; trial++)
             suspect->relief = LOF_MAX(burdens[0] - burdens[trial], suspect->relief);
-        suspect->relief += prior_of(inquiry, suspect) + 0.5 * inquiry->surprises[suspect->feature];
+        double own = inquiry->surprises[suspect->feature];
+        suspect->relief += prior_of(inquiry, suspect) + (own > FLAGGED ? 2 : 0.5) * own;
     }
 }
 
@@ -195,7 +196,8 @@ static bool may_share(const Inquiry *inquiry, int32_t f, double factor)
 {
     const Feature *feature = &inquiry->model->features[f];
     double value = value_in(inquiry, f);
-    if (!is_quantity(inquiry->model, feature) || inquiry->surprises[f] < FLAGGED / 2 || value == 0)
+    if (!is_quantity(inquiry->model, feature) || inquiry->surprises[f] < 0.75 * FLAGGED ||
+        feature->profile.low < 0 || value <= 0)
         return false;
     return factor > 1 ? value > feature->profile.high : value < feature->profile.low;
 }
@@ -230,7 +232,20 @@ static bool is_filler(const LofAutoModel *model, const Feature *feature, double 
     const double year_9999 = 253370764800.0;
     if (is_moment(model, feature))
         return value == 0 || value == year_1900 || value >= year_9999;
-    return lof_is_nines(value) || value == 0 || (value == -1 && feature->profile.low >= 0);
+    return lof_is_nines(value) || (value == 0 && feature->profile.low > 0) ||
+           (value == -1 && feature->profile.low >= 0);
+}
+
+/* Some factor brings any far number near. A small one must bring it into a narrow range. */
+static bool is_convincing(const Profile *profile, const LofAutoEvidence *evidence, double factor)
+{
+    double repaired = evidence->value.number / factor;
+    double ratio = repaired / evidence->usual.number;
+    if (factor < 0)
+        return profile->low >= 0 && evidence->low > 0 && ratio > 0.1 && ratio < 10;
+    if (factor == 10 || factor == 0.1)
+        return profile->low > 0 && ratio > 0.7 && ratio < 1.4 && evidence->high < 3 * evidence->low;
+    return evidence->low >= 0 && ratio > 0.05 && ratio < 20;
 }
 
 static bool is_plain_number(const LofAutoModel *model, int32_t f)
@@ -272,8 +287,18 @@ void lof_suspects_find_slip(Inquiry *inquiry, LofAutoEvidence *evidence)
         best = burdens[trial] < burdens[best] ? trial : best;
     if (burdens[best] > 0.35 * burdens[0])
         return;
-    evidence->slip = best > 2 * FACTOR_COUNT ? LOF_AUTO_SWAP : LOF_AUTO_FACTOR;
-    evidence->amount = best > 2 * FACTOR_COUNT ? partners[best] : factors[(best - 1) / 2];
-    if (evidence->slip == LOF_AUTO_FACTOR && (best - 1) % 2)
-        list_scaled(inquiry, evidence->amount, evidence);
+    if (best > 2 * FACTOR_COUNT) {
+        evidence->slip = LOF_AUTO_SWAP;
+        evidence->amount = partners[best];
+        return;
+    }
+    double factor = factors[(best - 1) / 2];
+    bool is_shared = (best - 1) % 2 && fabs(log10(fabs(factor))) > 1.5;
+    if (is_shared)
+        list_scaled(inquiry, factor, evidence);
+    if (evidence->scaled_count > 0 ||
+        is_convincing(&model->features[f].profile, evidence, factor)) {
+        evidence->slip = LOF_AUTO_FACTOR;
+        evidence->amount = factor;
+    }
 }

@@ -33,7 +33,8 @@ static inline double value_in(const Inquiry *inquiry, int32_t feature)
 /* Lists the features that the worst checks point at, the one to correct first. */
 void lof_suspects_find(Inquiry *inquiry, double worst);
 
-/* Tries the common mistakes on the first suspect, a number, and records one that fits. */
+/* Tries the common mistakes on the first suspect, a number, and adds one that fits to its evidence.
+ * That may put another suspect first. */
 void lof_suspects_find_slip(Inquiry *inquiry, LofAutoEvidence *evidence);
 
 #endif

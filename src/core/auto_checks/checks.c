@@ -5,7 +5,7 @@
 #include "core/auto_features/classes.h"
 #include "core/auto_features/profile.h"
 
-/* What is usual in a row's own group is not surprising, once the group has a few rows. */
+/* Once a row's group has a few rows, it says what is usual, in place of all groups. */
 static void defer_to_group(const LofAutoModel *model, const Rule *by_group, const Block *block,
                            double *surprises)
 {
@@ -32,8 +32,10 @@ static void check_feature(const LofAutoModel *model, int32_t f, const Block *blo
         double if_null =
             feature->facet.aspect == LOF_AUTO_VALUE ? lof_null_surprise(model, feature) : 0;
         lof_profile_judge(feature, values, logs_of(block, f), block->count, surprises);
+        for (int32_t i = 0; i < block->count; i++)
+            surprises[i] *= 1.2;
+        lof_temper(surprises, block->count, 12, 4);
         defer_to_group(model, feature->by_group, block, surprises);
-        lof_temper(surprises, block->count, 10, 6);
         lof_profile_corroborate(&feature->profile, values, block->count, surprises);
         for (int32_t i = 0; i < block->count; i++)
             surprises[i] = isnan(values[i]) ? if_null : surprises[i];

@@ -1,7 +1,7 @@
 /*
  * The prototypes form LANES small samples, and a row is measured against the nearest in each. The
  * mean of those distances is large even for a row among many copies, since few samples have one.
- * When a table judges itself, most lanes hold only its most ordinary rows.
+ * The least of them stand for its nearest neighbours.
  */
 #include "core/auto_checks/cloud.h"
 
@@ -10,43 +10,42 @@
 #include "core/base/parallel.h"
 
 #define FITTED_ROWS 4096
-#define LEAST_ROWS LANES
-#define ORDINARY_LANES ((int) 24)
+#define LEAST_ROWS (2 * LANES)
 #define NEIGHBOURS 8
-#define OWN_LAYERS 16
-#define NEW_FLOATS 131072
-#define POSITION_BITS 12 /* of a squared distance's float give way to the prototype's position */
-#define FAR_AWAY 1e9F
+#define ORDINARY_SHARE 0.75
 
-typedef struct Nearest {
-    float lanes[LANES];          /* the distance from the nearest prototype in each */
-    float distances[NEIGHBOURS]; /* the least of those */
-    int32_t prototypes[NEIGHBOURS];
-} Nearest;
+/* A key is a squared distance's float, whose last bits give way to the prototype's position. */
+#define POSITION_MASK (MOST_LAYERS * LANES - 1)
+#define NO_KEY 0x7f000000
+
+typedef struct Neighbours {
+    float mean_distance;
+    int32_t positions[NEIGHBOURS];
+} Neighbours;
 
 typedef struct Fitting {
     const LofAutoModel *model;
+    Cloud *cloud;
     Block sample;
     float *points;
-    double *remoteness;
-    double *isolation;
+    double *measures;
 } Fitting;
 
-static float distance_in(int32_t key)
+LOF_INLINE float distance_in(int32_t key)
 {
     float square;
-    key &= ~((1 << POSITION_BITS) - 1);
+    key &= ~POSITION_MASK;
     memcpy(&square, &key, sizeof square);
     return sqrtf(square);
 }
 
-/* Passes over up to `skipped` prototypes that lie at the point itself. */
-VECTORISED static void find_nearest(const Cloud *cloud, const float *point, int32_t skipped,
-                                    Nearest *nearest)
+/* Finds the key of the nearest in each lane. It can pass over prototypes at the point itself. */
+VECTORISED static void search_lanes(const Cloud *cloud, const float *point, bool skips_copies,
+                                    int32_t *restrict keys)
 {
-    int32_t keys[LANES];
     for (int lane = 0; lane < LANES; lane++)
-        keys[lane] = 0x7f000000;
+        keys[lane] = NO_KEY;
+    int32_t skipped = skips_copies ? 0 : -1;
     const Eight *prototypes = (const Eight *) cloud->prototypes;
     for (int32_t layer = 0; layer < cloud->layers; layer++) {
         Eight squares[LANES / 8] = {0};
@@ -59,67 +58,69 @@ VECTORISED static void find_nearest(const Cloud *cloud, const float *point, int3
         }
         int32_t bits[LANES];
         memcpy(bits, squares, sizeof bits);
-        int32_t itself = 0;
-        for (int lane = 0; lane < LANES; lane++)
-            itself |= bits[lane] == 0;
-        for (int lane = 0; itself && skipped > 0 && lane < LANES; lane++) {
-            if (bits[lane] == 0) {
-                bits[lane] = INT32_MAX;
-                skipped--;
-            }
-        }
         for (int lane = 0; lane < LANES; lane++) {
-            int32_t key =
-                (bits[lane] & INT32_MAX & ~((1 << POSITION_BITS) - 1)) | (layer * LANES + lane);
+            int32_t key = (bits[lane] & INT32_MAX & ~POSITION_MASK) | (layer * LANES + lane);
+            key = bits[lane] == skipped ? NO_KEY : key;
             keys[lane] = LOF_MIN(key, keys[lane]);
         }
     }
+}
+
+/* The `count` nearest, after passing over `skipped` if they lie at the point itself. */
+VECTORISED static Neighbours nearest_of(const int32_t *keys, int32_t count, int32_t skipped)
+{
+    int32_t ranks[LANES] = {0};
+    for (int other = 0; other < LANES; other++) {
+        for (int lane = 0; lane < LANES; lane++)
+            ranks[lane] += keys[other] < keys[lane];
+    }
+    int32_t sorted[LANES] = {0};
     for (int lane = 0; lane < LANES; lane++)
-        nearest->lanes[lane] = distance_in(keys[lane]);
-    for (int32_t n = 0, last = -1; n < NEIGHBOURS; n++) {
-        int32_t least = 0x7f000000;
-        for (int lane = 0; lane < LANES; lane++) {
-            int32_t key = keys[lane] > last ? keys[lane] : INT32_MAX;
-            least = LOF_MIN(key, least);
-        }
-        nearest->distances[n] = distance_in(least);
-        nearest->prototypes[n] = least & ((1 << POSITION_BITS) - 1);
-        last = least;
+        sorted[ranks[lane]] = keys[lane];
+    const int32_t *first = sorted + (sorted[0] <= POSITION_MASK ? skipped : 0);
+    Neighbours nearest = {0};
+    for (int32_t n = 0; n < count; n++) {
+        nearest.mean_distance += distance_in(first[n]) * (1 / (float) count);
+        nearest.positions[n] = first[n] & POSITION_MASK;
     }
+    return nearest;
 }
 
-static double mean_of(const float *values, int32_t count)
+VECTORISED static double mean_distance_in(const int32_t *keys)
 {
-    float sum = 0;
-    for (int32_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (float) count;
-}
-
-static void measure_points(const LofAutoModel *model, const float *points, int32_t count,
-                           int32_t skipped, double *remoteness, double *isolation)
-{
-    const Cloud *cloud = &model->cloud;
-    for (int32_t i = 0; i < count; i++) {
-        Nearest nearest;
-        find_nearest(cloud, points + i * cloud->axes, skipped, &nearest);
-        float radii[NEIGHBOURS];
-        for (int n = 0; n < NEIGHBOURS; n++)
-            radii[n] = cloud->radii[nearest.prototypes[n]];
-        remoteness[i] = own_count(model)
-                            ? mean_of(nearest.lanes, ORDINARY_LANES)
-                            : mean_of(nearest.distances, 2) + 0.0 * mean_of(nearest.lanes, LANES);
-        isolation[i] = mean_of(nearest.distances, NEIGHBOURS) / mean_of(radii, NEIGHBOURS);
+    float sums[8] = {0};
+    for (int lane = 0; lane < LANES; lane += 8) {
+        for (int i = 0; i < 8; i++)
+            sums[i] += distance_in(keys[lane + i]);
     }
+    return (((sums[0] + sums[4]) + (sums[1] + sums[5])) +
+            ((sums[2] + sums[6]) + (sums[3] + sums[7]))) /
+           LANES;
 }
 
-void lof_cloud_measure(const LofAutoModel *model, const Block *block, double *remoteness,
-                       double *isolation)
+/* A reference is trusted, so a new row need only be near some of its rows. */
+static double measure_point(const LofAutoModel *model, const Cloud *cloud, const float *point,
+                            int32_t own)
+{
+    int32_t keys[LANES];
+    search_lanes(cloud, point, false, keys);
+    if (!cloud->is_local)
+        return own_count(model) ? mean_distance_in(keys) : nearest_of(keys, 2, own).mean_distance;
+    Neighbours nearest = nearest_of(keys, NEIGHBOURS, own);
+    float radii = 0;
+    for (int n = 0; n < NEIGHBOURS; n++)
+        radii += cloud->radii[nearest.positions[n]];
+    return nearest.mean_distance * NEIGHBOURS / radii;
+}
+
+void lof_cloud_measure(const LofAutoModel *model, const Cloud *cloud, const Block *block,
+                       double *measures)
 {
     float points[BLOCK_ROWS * MOST_AXES];
-    lof_points_embed(model, block, points);
-    lof_cloud_whiten(&model->cloud, points, block->count, points);
-    measure_points(model, points, block->count, own_count(model), remoteness, isolation);
+    lof_points_embed(model, cloud, block, points);
+    lof_cloud_whiten(cloud, points, block->count, points);
+    for (int32_t i = 0; i < block->count; i++)
+        measures[i] = measure_point(model, cloud, points + i * cloud->axes, own_count(model));
 }
 
 static float *coordinate_of(const Cloud *cloud, int64_t prototype, int32_t axis)
@@ -127,20 +128,21 @@ static float *coordinate_of(const Cloud *cloud, int64_t prototype, int32_t axis)
     return &cloud->prototypes[(prototype / LANES * cloud->axes + axis) * LANES + prototype % LANES];
 }
 
-void lof_cloud_attribute(const LofAutoModel *model, const Block *block, double *shares)
+void lof_cloud_attribute(const LofAutoModel *model, const Cloud *cloud, const Block *block,
+                         double *shares)
 {
-    const Cloud *cloud = &model->cloud;
     Block row = block_from(block, 0, 1);
     float point[MOST_AXES];
-    Nearest nearest;
-    lof_points_embed(model, &row, point);
+    int32_t keys[LANES];
+    lof_points_embed(model, cloud, &row, point);
     lof_cloud_whiten(cloud, point, 1, point);
-    find_nearest(cloud, point, own_count(model), &nearest);
+    search_lanes(cloud, point, false, keys);
+    Neighbours nearest = nearest_of(keys, NEIGHBOURS, own_count(model));
     for (int32_t a = 0; a < cloud->axes; a++) {
         for (int n = 0; n < NEIGHBOURS; n++)
-            point[a] -= *coordinate_of(cloud, nearest.prototypes[n], a) / NEIGHBOURS;
+            point[a] -= *coordinate_of(cloud, nearest.positions[n], a) / NEIGHBOURS;
     }
-    lof_points_attribute(model, &row, point, shares);
+    lof_points_attribute(model, cloud, &row, point, shares);
 }
 
 static void embed_blocks(void *job, int worker, int64_t begin, int64_t end)
@@ -149,7 +151,8 @@ static void embed_blocks(void *job, int worker, int64_t begin, int64_t end)
     const Fitting *fitting = job;
     for (int64_t at = begin * BLOCK_ROWS; at < end * BLOCK_ROWS; at += BLOCK_ROWS) {
         Block block = block_from(&fitting->sample, at, BLOCK_ROWS);
-        lof_points_embed(fitting->model, &block, fitting->points + at * fitting->model->cloud.axes);
+        lof_points_embed(fitting->model, fitting->cloud, &block,
+                         fitting->points + at * fitting->cloud->axes);
     }
 }
 
@@ -157,89 +160,85 @@ static void measure_sample(void *job, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
     const Fitting *fitting = job;
-    measure_points(fitting->model, fitting->points + begin * fitting->model->cloud.axes,
-                   (int32_t) (end - begin), 1, fitting->remoteness + begin,
-                   fitting->isolation + begin);
-}
-
-/* The row of the sample that is the prototype at a position. */
-static int32_t prototype_row(const int32_t *listed, int32_t ordinary, int32_t count,
-                             int32_t position)
-{
-    int32_t layer = position / LANES;
-    int32_t lane = position % LANES;
-    if (ordinary == count)
-        return listed[position];
-    return lane < ORDINARY_LANES
-               ? listed[layer * ORDINARY_LANES + lane]
-               : listed[ordinary + layer * (LANES - ORDINARY_LANES) + lane - ORDINARY_LANES];
+    const Cloud *cloud = fitting->cloud;
+    for (int64_t i = begin; i < end; i++)
+        fitting->measures[i] =
+            measure_point(fitting->model, cloud, fitting->points + i * cloud->axes, 1);
 }
 
 /* Copies of a prototype do not count, or a pile would make every row near it an outlier. */
 static void measure_radii(void *job, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
-    Cloud *cloud = job;
+    const Fitting *fitting = job;
+    const Cloud *cloud = fitting->cloud;
     for (int64_t p = begin; p < end; p++) {
-        float point[MOST_AXES];
-        for (int32_t a = 0; a < cloud->axes; a++)
-            point[a] = *coordinate_of(cloud, p, a);
-        Nearest nearest;
-        find_nearest(cloud, point, INT32_MAX, &nearest);
-        cloud->radii[p] = (float) LOF_MIN(mean_of(nearest.distances, NEIGHBOURS), FAR_AWAY);
+        int32_t keys[LANES];
+        search_lanes(cloud, fitting->points + p * cloud->axes, true, keys);
+        float radius = nearest_of(keys, NEIGHBOURS, 0).mean_distance;
+        fitting->measures[p] = cloud->radii[p] = LOF_MIN(radius, 1e9F);
     }
 }
 
-/* A gap that is tiny beside those elsewhere in the table does not matter. */
-static void floor_radii(Cloud *cloud, double *scratch)
+static bool fit_radii(LofEnv *env, Fitting *fitting)
 {
+    Cloud *cloud = fitting->cloud;
     int32_t count = cloud->layers * LANES;
-    for (int32_t p = 0; p < count; p++)
-        scratch[p] = cloud->radii[p];
-    float least = (float) (0.05 * lof_auto_quantile(scratch, count, 0.5)) + 1e-4F;
+    cloud->radii = LOF_NEW(env, float, count);
+    if (!lof_parallel(env, count, cloud_cost(cloud), measure_radii, fitting))
+        return false;
+
+    /* A gap that is tiny beside those elsewhere in the table does not matter. */
+    float least = (float) (0.02 * lof_auto_quantile(fitting->measures, count, 0.5)) + 1e-4F;
     for (int32_t p = 0; p < count; p++)
         cloud->radii[p] += least;
+    return true;
 }
 
-bool lof_cloud_fit(LofEnv *env, LofAutoModel *model, const Block *sample)
+static int32_t most_layers(const LofAutoModel *model, const Cloud *cloud)
 {
-    Cloud *cloud = &model->cloud;
-    int32_t count = LOF_MIN(sample->count, FITTED_ROWS);
-    int32_t axes = cloud->axes = count >= 2 * LANES ? lof_points_axes(model) : 0;
-    if (axes == 0)
-        return true;
-    cloud->layers =
-        LOF_MIN(count / LANES, own_count(model) ? OWN_LAYERS : NEW_FLOATS / (axes * LANES));
-    int32_t prototypes = cloud->layers * LANES;
-    int32_t ordinary = own_count(model) ? count - count / LANES * (LANES - ORDINARY_LANES) : count;
-    cloud->whitening = LOF_NEW(env, float, (size_t) axes *axes);
-    cloud->prototypes = LOF_NEW(env, float, (size_t) prototypes *axes);
-    cloud->radii = LOF_NEW(env, float, prototypes);
-    int32_t *listed = LOF_NEW(env, int32_t, count);
-    Fitting fitting = {model, block_from(sample, 0, count),
-                       LOF_NEW(env, float, (size_t) count *axes), LOF_NEW(env, double, count),
-                       LOF_NEW(env, double, count)};
-    if (!lof_parallel(env, lof_divide_up(count, BLOCK_ROWS),
-                      5.0 * BLOCK_ROWS * model->feature_count, embed_blocks, &fitting) ||
-        !lof_cloud_fit_axes(env, cloud, fitting.points, count, ordinary, listed))
-        return false;
+    if (cloud->is_local)
+        return LOF_CLAMP(256 / cloud->axes, 16, 32);
+    return own_count(model) ? 8 : LOF_MIN(4096 / cloud->axes, MOST_LAYERS);
+}
 
-    for (int32_t p = 0; p < prototypes; p++) {
-        const float *point = fitting.points + prototype_row(listed, ordinary, count, p) * axes;
-        for (int32_t a = 0; a < axes; a++)
-            *coordinate_of(cloud, p, a) = point[a];
+/* A table that judges itself measures remoteness from its more ordinary rows alone. */
+static bool choose_prototypes(LofEnv *env, Fitting *fitting)
+{
+    Cloud *cloud = fitting->cloud;
+    int32_t count = fitting->sample.count;
+    int32_t trusted =
+        own_count(fitting->model) && !cloud->is_local ? (int32_t) (ORDINARY_SHARE * count) : count;
+    int32_t *listed = LOF_NEW(env, int32_t, count);
+    cloud->layers = LOF_MIN(trusted / LANES, most_layers(fitting->model, cloud));
+    cloud->whitening = LOF_NEW(env, float, (size_t) cloud->axes * cloud->axes);
+    cloud->prototypes = LOF_NEW(env, float, (size_t) cloud->layers *LANES * cloud->axes);
+    if (!lof_cloud_fit_axes(env, cloud, fitting->points, count, trusted, listed))
+        return false;
+    for (int32_t p = 0; p < cloud->layers * LANES; p++) {
+        for (int32_t a = 0; a < cloud->axes; a++)
+            *coordinate_of(cloud, p, a) = fitting->points[listed[p] * cloud->axes + a];
     }
-    double cost = 100 + 0.05 * prototypes * axes;
-    if (!lof_parallel(env, prototypes, cost, measure_radii, cloud))
-        return false;
-    floor_radii(cloud, fitting.remoteness);
-    if (!lof_parallel(env, count, cost, measure_sample, &fitting))
-        return false;
-    cloud->remoteness = lof_tail_fit_upper(fitting.remoteness, count);
-    cloud->isolation = lof_tail_fit_upper(fitting.isolation, count);
     lof_free(env, listed);
+    return true;
+}
+
+bool lof_cloud_fit(LofEnv *env, const LofAutoModel *model, const Block *sample, Cloud *cloud)
+{
+    int32_t count = LOF_MIN(sample->count, FITTED_ROWS);
+    cloud->axes = count >= LEAST_ROWS ? lof_points_axes(model, cloud) : 0;
+    if (cloud->axes == 0)
+        return true;
+    Fitting fitting = {model, cloud, block_from(sample, 0, count),
+                       LOF_NEW(env, float, (size_t) count * cloud->axes),
+                       LOF_NEW(env, double, count)};
+    double block_cost = 5.0 * BLOCK_ROWS * model->feature_count;
+    if (!lof_parallel(env, lof_divide_up(count, BLOCK_ROWS), block_cost, embed_blocks, &fitting) ||
+        !choose_prototypes(env, &fitting) || (cloud->is_local && !fit_radii(env, &fitting)) ||
+        !lof_parallel(env, count, cloud_cost(cloud), measure_sample, &fitting))
+        return false;
+    cloud->tail = lof_tail_fit_upper(fitting.measures, count);
     lof_free(env, fitting.points);
-    lof_free(env, fitting.remoteness);
-    lof_free(env, fitting.isolation);
+    lof_free(env, fitting.measures);
     return true;
 }

@@ -71,6 +71,10 @@ bool lof_pair_index(LofEnv *env, const LofAutoModel *model, Pair *pair)
         return false;
     for (int32_t c = 0; c < pair->cell_count; c++)
         add_cell(pair, pair->cells[c]);
+    for (const Cell *cell = pair->cells; cell < pair->cells + pair->cell_count; cell++) {
+        pair->oddities += cell->count == 1 && pair->totals[0][cell->classes[0]] >= 10 &&
+                          pair->totals[1][cell->classes[1]] >= 10;
+    }
     return lof_checkpoint(env);
 }
 
@@ -250,9 +254,13 @@ VECTORISED void lof_pair_judge(const LofAutoModel *model, const Pair *pair, cons
         double expected = (double) pair->totals[0][classes[0]] * pair->totals[1][classes[1]] /
                           LOF_MAX(pair->total, 1);
         double shortfall = expected / (LOF_MAX(together - own, 0) + 1.0);
-        surprises[i] = LOF_MAX(first, second) * pow(1 + LOF_MIN(shortfall, 50), 1);
+        surprises[i] = LOF_MAX(first, second) * (1 + LOF_MIN(shortfall, 50));
     }
-    double weight = 1.9;
+
+    /* Where many rows are one of a kind, one more says little. */
+    double weight = 2.0;
+    double allowance = 1 * quick_log(1 + pair->oddities / 3.0);
     for (int32_t i = 0; i < block->count; i++)
-        surprises[i] = weight * quick_log(surprises[i]);
+        surprises[i] = weight * (quick_log(surprises[i]) - allowance);
+    lof_temper(surprises, block->count, FLAGGED, 20);
 }

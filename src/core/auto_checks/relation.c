@@ -199,6 +199,13 @@ static void shortlist(const Design *design, int32_t target, int32_t most, Regres
     regression->count = regression->chosen_count + 1;
 }
 
+/* A column that is much of one value may have piles at its ends too, as a rate has at 0 and 1. */
+static bool is_piled(const Profile *profile, double value)
+{
+    return profile->at_median > profile->count / 4 && !profile->has_few_levels &&
+           (value == profile->median || value == profile->low || value == profile->high);
+}
+
 /*
  * Sets each row's residual size, and returns their median. A pile of equal values is easy to
  * predict and proves nothing, so its rows get NaN, as do those with a NULL.
@@ -207,7 +214,6 @@ static double measure_residuals(const Design *design, int32_t target, const Rela
                                 double *sizes)
 {
     const Profile *profile = &design->model->features[target].profile;
-    bool has_pile = profile->at_median > profile->count / 4;
     Block rows = block_from(design->sample, 0, design->rows);
     const double *values = values_of(&rows, target);
     const double *scaled = scaled_of(&rows, target, design->is_logarithmic);
@@ -215,10 +221,10 @@ static double measure_residuals(const Design *design, int32_t target, const Rela
     lof_relation_predict(relation, &rows, sizes);
     for (int32_t i = 0; i < rows.count; i++) {
         sizes[i] = fabs(scaled[i] - sizes[i]);
-        telling[i] = has_pile && values[i] == profile->median ? NAN : sizes[i];
+        telling[i] = is_piled(profile, values[i]) ? NAN : sizes[i];
     }
     int32_t count = lof_auto_copy_present(telling, telling, rows.count);
-    return count >= ROWS_PER_TERM * relation->term_count
+    return count >= ROWS_PER_TERM + 2 * relation->term_count
                ? lof_auto_quantile(telling, LOF_MIN(count, 512), 0.5)
                : NAN;
 }
@@ -228,7 +234,6 @@ static double assess(const Design *design, int32_t target, const double *sizes, 
 {
     const Profile *profile = &design->model->features[target].profile;
     const double *values = values_of(design->sample, target);
-    bool has_pile = profile->at_median > profile->count / 4;
     bool is_logged = design->is_logarithmic && profile->knee > 0;
     double loss = 0;
     int32_t count = 0;
@@ -239,14 +244,15 @@ static double assess(const Design *design, int32_t target, const double *sizes, 
         double rounding = rounding_at(profile, design->is_logarithmic, values[i]);
         broken += sizes[i] > rounding;
         present += !isnan(sizes[i]);
-        if (isnan(sizes[i]) || (has_pile && values[i] == profile->median))
+        if (isnan(sizes[i]) || is_piled(profile, values[i]))
             continue;
         double slope = is_logged ? LOF_MAX(fabs(values[i]), profile->knee) : 1;
         loss += quick_log((sizes[i] + rounding) * slope + TINY_NUMBER);
         exact += sizes[i] <= rounding;
         count++;
     }
-    relation->is_exact = 3 * exact >= 2 * count && broken <= 1 + MOST_BROKEN * present;
+    relation->is_exact = exact >= 0.75 * count &&
+                         broken <= 1 + MOST_BROKEN * present / (profile->has_few_levels ? 5 : 1);
     return loss / count;
 }
 
@@ -299,7 +305,7 @@ bool lof_relation_fit(LofEnv *env, const Design designs[2], int32_t target, Rela
 
         /* A line through a pile or a few levels fits so badly that it would mislead. */
         const Profile *profile = &designs->model->features[target].profile;
-        bool is_coarse = profile->at_median > profile->count / 2 || profile->resolution == 0;
+        bool is_coarse = profile->at_median > profile->count / 2 || profile->has_few_levels;
         if ((fitted.is_exact || !is_coarse) && loss < least_loss && !relation->is_exact) {
             least_loss = loss;
             *relation = fitted;

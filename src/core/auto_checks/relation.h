@@ -34,8 +34,9 @@ void lof_relation_predict(const Relation *relation, const Block *block, double *
 /* The residual that rounding accounts for, on the relation's scale, at a value of the target. */
 static inline double rounding_at(const Profile *profile, bool is_logarithmic, double value)
 {
-    double step = LOF_MIN(profile->resolution, 0.02 * profile->spread) + 1e-5 * fabs(value) +
-                  1e-7 * profile->spread;
+    double step = LOF_MIN(profile->grid > 0 ? 1.001 / profile->grid : profile->resolution,
+                          0.02 * profile->spread) +
+                  1e-5 * fabs(value) + 1e-7 * profile->spread;
     return is_logarithmic && profile->knee > 0 ? step / LOF_MAX(fabs(value), profile->knee) : step;
 }
 

@@ -46,11 +46,21 @@ void lof_rule_place(const LofAutoModel *model, const Rule *rule, const Block *bl
         segments[i] = (int32_t) classes[i];
 }
 
+/* Errors in a plain prediction of an amount grow with it, also beyond the segments' reach. */
+static double excess_of(const Profile *profile, const Relation *relation, double prediction)
+{
+    bool grows =
+        profile->is_skewed && !relation->is_logarithmic && !relation->is_exact && profile->high > 0;
+    return grows && prediction > profile->high ? prediction / profile->high : 1;
+}
+
 double lof_rule_value(const LofAutoModel *model, const Rule *rule, double prediction,
                       double residual)
 {
     const Profile *profile = &model->features[rule->target].profile;
-    double scaled = rule->relation.is_exact ? prediction : prediction + residual;
+    double scaled = rule->relation.is_exact
+                        ? prediction
+                        : prediction + residual * excess_of(profile, &rule->relation, prediction);
     return held_to(rule->relation.is_logarithmic ? lof_profile_from_log(profile, scaled) : scaled,
                    HUGE_NUMBER);
 }
@@ -63,14 +73,6 @@ static double exact_deviation(const LofAutoModel *model, const Rule *rule, doubl
     return residual / (rounding_at(profile, rule->relation.is_logarithmic, value) + TINY_NUMBER);
 }
 
-/* Errors in a plain prediction of an amount grow with it, also beyond the segments' reach. */
-static double excess_of(const Profile *profile, const Relation *relation, double prediction)
-{
-    bool grows =
-        profile->is_skewed && !relation->is_logarithmic && !relation->is_exact && profile->high > 0;
-    return grows && prediction > profile->high ? prediction / profile->high : 1;
-}
-
 /* A mistake is about as large as its column is wide. A much smaller residual is seldom one. */
 VECTORISED static void discount_small(const Rule *rule, const double *residuals, int32_t count,
                                       double *surprises)
@@ -80,7 +82,7 @@ VECTORISED static void discount_small(const Rule *rule, const double *residuals,
     for (int32_t i = 0; i < count; i++) {
         double size = fabs(residuals[i]) * unit;
         size = LOF_MAX(size, 0.02);
-        surprises[i] *= 1 + weight * quick_log(LOF_MIN(size, 1.0));
+        surprises[i] *= 0.9 + weight * quick_log(LOF_MIN(size, 1.0));
     }
 }
 
@@ -103,7 +105,9 @@ VECTORISED void lof_rule_judge(const LofAutoModel *model, const Rule *rule, cons
     }
     lof_tail_judge(&rule->tail, surprises, block->count, surprises);
     lof_temper(surprises, block->count, 8, 4);
-    discount_small(rule, residuals, block->count, surprises);
+    if (!rule->relation.is_exact)
+        discount_small(rule, residuals, block->count, surprises);
+    lof_temper(surprises, block->count, FLAGGED, 5);
     for (int32_t i = 0; i < block->count; i++)
         surprises[i] = LOF_MIN(surprises[i], rule->segments[segments[i]].most_surprise);
 }

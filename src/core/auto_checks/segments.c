@@ -98,13 +98,14 @@ static void temper_reaches(const Profile *profile, Rule *rule)
     }
 }
 
-/* Whether nearly all of a segment is zero, or some other value that much of the column has. */
+/* Whether nearly all of a segment is zero, the column's usual value, or one of its few. */
 static bool is_resting(const Profile *profile, const Rule *rule, const Segment *segment)
 {
     bool is_common =
         segment->centre == profile->tail.centre && profile->at_median > profile->count / 2;
-    return rule->relation.term_count == 0 && (segment->centre == 0 || is_common) &&
-           segment->at_centre > 0.9 * segment->count;
+    return rule->relation.term_count == 0 &&
+           (segment->centre == 0 || is_common || profile->has_few_levels) &&
+           segment->at_centre > 0.8 * segment->count;
 }
 
 /* There, another number's size is for its column to judge. What counts is how rare any other is. */

@@ -4,7 +4,7 @@
 
 #define LANDMARKS ((int) 16)
 #define MOST_STEPS 2048
-#define RIDGE 0.1
+#define RIDGE (fitting->cloud->is_local ? 0.3 : 0.1)
 
 typedef struct Fitting {
     Cloud *cloud;
@@ -45,16 +45,23 @@ LOF_INLINE float squared_distance(const float *a, const float *b, int32_t axes)
            ((sums[2] + sums[6]) + (sums[3] + sums[7]));
 }
 
+static void find_mean(const Fitting *fitting, const float *points, int32_t trusted, float *mean)
+{
+    int32_t axes = fitting->cloud->axes;
+    memset(mean, 0, axes * sizeof *mean);
+    for (int32_t i = 0; i < trusted; i++) {
+        for (int32_t a = 0; a < axes; a++)
+            mean[a] += points[fitting->listed[i] * axes + a] * (1 / (float) trusted);
+    }
+}
+
 /* Lists anew, by distance from the mean of the first `trusted` points in the list. */
 VECTORISED static void list_ordinary(const Fitting *fitting, const float *points, int32_t trusted)
 {
     int32_t axes = fitting->cloud->axes;
     int32_t count = fitting->count;
-    float mean[MOST_AXES] = {0};
-    for (int32_t i = 0; i < trusted; i++) {
-        for (int32_t a = 0; a < axes; a++)
-            mean[a] += points[fitting->listed[i] * axes + a] / (float) trusted;
-    }
+    float mean[MOST_AXES];
+    find_mean(fitting, points, trusted, mean);
     double *sizes = fitting->sizes;
     for (int32_t i = 0; i < count; i++)
         sizes[count + i] = sizes[i] = squared_distance(points + i * axes, mean, axes);
@@ -68,16 +75,18 @@ VECTORISED static void list_ordinary(const Fitting *fitting, const float *points
     }
 }
 
-/* The step from the nearest of a few landmarks to each ordinary point stays within its cluster. */
-VECTORISED static int32_t take_steps(const Fitting *fitting)
+/* Steps to ordinary points from their mean or, to stay within clusters, from a near landmark. */
+VECTORISED static int32_t take_steps(const Fitting *fitting, bool is_local)
 {
+    float mean[MOST_AXES];
+    find_mean(fitting, fitting->points, fitting->ordinary, mean);
     int32_t axes = fitting->cloud->axes;
     int32_t count = LOF_MIN(fitting->ordinary - LANDMARKS, MOST_STEPS);
     for (int32_t i = 0; i < count; i++) {
         const float *point = fitting->points + fitting->listed[LANDMARKS + i] * axes;
-        const float *nearest = point;
-        float least = INFINITY;
-        for (int32_t l = 0; l < LANDMARKS; l++) {
+        const float *nearest = mean;
+        float least = is_local ? INFINITY : squared_distance(point, mean, axes);
+        for (int32_t l = 0; l < LANDMARKS && is_local; l++) {
             const float *landmark = fitting->points + fitting->listed[l] * axes;
             float square = squared_distance(point, landmark, axes);
             nearest = square < least ? landmark : nearest;
@@ -97,7 +106,7 @@ VECTORISED static void add_products(const Fitting *fitting, int32_t count, float
     double typical = LOF_MAX(lof_auto_quantile(fitting->sizes + count, count, 0.5), 0.01);
     for (int32_t i = 0; i < count; i++) {
         const float *step = fitting->work + i * axes;
-        double scale = typical / (fitting->sizes[i] + 0.3 * typical);
+        double scale = fitting->cloud->is_local ? typical / (fitting->sizes[i] + 0.3 * typical) : 1;
         float weight = (float) (scale * scale / count);
         for (int32_t a = 0; a < axes; a++) {
             for (int32_t b = 0; b <= a; b += 8)
@@ -126,10 +135,10 @@ static void invert_factor(double *matrix, int32_t axes, double least_pivot, floa
     }
 }
 
-static void fit_to_steps(const Fitting *fitting)
+static void fit_to_steps(const Fitting *fitting, bool is_local)
 {
     int32_t axes = fitting->cloud->axes;
-    int32_t count = take_steps(fitting);
+    int32_t count = take_steps(fitting, is_local);
     float *sums = memset(fitting->cloud->whitening, 0, (size_t) axes * axes * sizeof *sums);
     add_products(fitting, count, sums);
     double trace = 0;
@@ -162,13 +171,15 @@ bool lof_cloud_fit_axes(LofEnv *env, Cloud *cloud, float *points, int32_t count,
         return false;
     for (int32_t i = 0; i < count; i++)
         listed[i] = i;
-    list_ordinary(&fitting, points, count);
-    for (int round = 0; round < (ordinary < count ? 2 : 1) && lof_checkpoint(env); round++) {
-        fit_to_steps(&fitting);
+    if (ordinary < count)
+        list_ordinary(&fitting, points, count);
+    for (int round = 0; round < 2 && ordinary < count && lof_checkpoint(env); round++) {
+        fit_to_steps(&fitting, false);
         lof_cloud_whiten(cloud, points, count, fitting.work);
         list_ordinary(&fitting, fitting.work, ordinary);
     }
-    memcpy(points, fitting.work, count * axes * sizeof *points);
+    fit_to_steps(&fitting, cloud->is_local);
+    lof_cloud_whiten(cloud, points, count, points);
     lof_free(env, fitting.work);
     lof_free(env, fitting.sizes);
     lof_free(env, fitting.matrix);

@@ -11,6 +11,7 @@
 #define MOST_DEPTH LOF_AUTO_MOST_CONDITIONS
 #define MOST_LINKED 64 /* features that rules, or pairs, may draw on */
 #define MOST_AXES 128
+#define MOST_LAYERS 128
 #define LANES 32 /* prototypes are kept in this many small samples */
 
 /* The distribution of a number. */
@@ -26,9 +27,11 @@ typedef struct Profile {
     Tail tail;
     double most_surprise;
     double most_if_zero;
-    double if_negative; /* the least surprise of a number that has the wrong sign */
-    int32_t count;      /* sampled values */
+    bool mirrors_negatives; /* as refunds do payments, so that their size is judged alike */
+    double if_negative;     /* the least surprise of a number that has the wrong sign */
+    int32_t count;          /* sampled values */
     int32_t at_median;
+    bool has_few_levels; /* as a rating or a small count has */
 } Profile;
 
 /* One value of a category. */
@@ -130,17 +133,18 @@ typedef struct Pair {
     uint32_t slot_mask;
     int32_t *totals[2]; /* for each class */
     int32_t total;
+    int32_t oddities; /* cells of one row, whose two classes are common */
 } Pair;
 
 /* Whole rows as points, and some of them to measure distances from. */
 typedef struct Cloud {
+    bool is_local;     /* it measures isolation, and not remoteness */
     int32_t axes;      /* 0 if there is no cloud */
     float *whitening;  /* axes by axes */
     int32_t layers;    /* prototypes in each lane */
     float *prototypes; /* by layer, then axis, then lane */
-    float *radii;      /* by layer, then lane: each one's own distance from its neighbours */
-    Tail remoteness;
-    Tail isolation;
+    float *radii;      /* if local, by layer, then lane: each one's distance from its neighbours */
+    Tail tail;
 } Cloud;
 
 struct LofAutoModel {
@@ -152,7 +156,8 @@ struct LofAutoModel {
     int32_t rule_count;
     Pair *pairs;
     int32_t pair_count;
-    Cloud cloud;
+    Cloud wide;
+    Cloud local;
     Tail breadth;     /* of the sum of the features' own surprises */
     double allowance; /* the surprise that so many checks find in any row by chance */
 };

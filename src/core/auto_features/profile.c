@@ -2,8 +2,6 @@
 
 #include "core/auto_features/facets.h"
 
-#define DOUBTED 0.1
-
 VECTORISED void lof_profile_logs(const Profile *profile, const double *values, int32_t count,
                                  double *logs)
 {
@@ -65,14 +63,16 @@ static double *without_fillers(double *sorted, int32_t *count)
 }
 
 /* Nearly the least step between values, so that a few with extra digits do not set it. */
-static double resolution_of(const double *sorted, int32_t count, double *steps)
+static void measure_steps(Profile *profile, const double *sorted, int32_t count, double *steps)
 {
     int32_t found = 0;
     for (int32_t i = 1; i < count; i++) {
         steps[found] = sorted[i] - sorted[i - 1];
         found += steps[found] > 0;
     }
-    return found >= 4 ? lof_auto_quantile(steps, found, 0.1) : 0;
+    profile->resolution = found >= 4 ? lof_auto_quantile(steps, found, 0.1) : 0;
+    profile->has_few_levels = found < 4 || (found < 16 && lof_auto_quantile(steps, found, 0.5) <
+                                                              1.01 * profile->resolution);
 }
 
 /* It allows for numbers that were kept as floats. */
@@ -132,8 +132,8 @@ static void choose_scale(Profile *profile, const double *sorted, int32_t count)
     double high = sorted_quantile(positive, positives, 0.9);
     bool is_skewed = high - middle > 1.5 * (middle - low) && high > 1.5 * middle;
     if (negative > count / 20) {
-        profile->is_skewed = high > 8 * middle;
-        profile->knee = profile->is_skewed ? LOF_MAX(middle, TINY_NUMBER) : 0;
+        profile->is_skewed = high > 4 * middle && negative < count / 3;
+        profile->knee = profile->is_skewed ? LOF_MAX(low, TINY_NUMBER) : 0;
         return;
     }
     double small = sorted_quantile(positive, positives, 0.01);
@@ -141,7 +141,7 @@ static void choose_scale(Profile *profile, const double *sorted, int32_t count)
     profile->is_skewed = is_skewed;
 }
 
-static void fit_tail(Profile *profile, double *sorted, int32_t count)
+static void fit_tail(Profile *profile, double *sorted, int32_t count, double doubted)
 {
     double least_scale = 0;
     if (2 * profile->at_median >= count) {
@@ -150,70 +150,96 @@ static void fit_tail(Profile *profile, double *sorted, int32_t count)
             lof_profile_logs(profile, ends, 2, ends);
         least_scale = fabs(ends[1] - ends[0]);
     }
+    int32_t skipped = profile->mirrors_negatives ? count_below(sorted, count, 0, false) : 0;
     if (profile->is_skewed)
         lof_profile_logs(profile, sorted, count, sorted);
-    profile->tail = lof_tail_fit(sorted, count, DOUBTED, least_scale);
+    profile->tail = lof_tail_fit(sorted + skipped, count - skipped, doubted, least_scale);
 }
 
-void lof_profile_fit(const LofAutoModel *model, Feature *feature, const double *values,
-                     int32_t count, double *scratch)
+static void summarise(Profile *profile, const double *sorted, int32_t count, int32_t own,
+                      double *spare)
 {
-    Profile *profile = &feature->profile;
-    double *spare = scratch + count;
-    int32_t own = own_count(model);
-    int32_t present = lof_auto_copy_present(scratch, values, count);
-    lof_auto_sort(scratch, present);
-    count = present;
-    double *sorted = without_fillers(scratch, &count);
-
     int32_t outside = LOF_MAX(count / 20, count > 2 ? own : 0);
-    profile->count = present;
-    profile->most_if_zero = HUGE_NUMBER;
     profile->median = sorted_quantile(sorted, count, 0.5);
     profile->low = count > 0 ? sorted[outside] : 0;
     profile->high = count > 0 ? sorted[count - 1 - outside] : 0;
     profile->at_median = count_below(sorted, count, profile->median, true) -
                          count_below(sorted, count, profile->median, false);
     profile->spread = spread_of(sorted, count, profile->median, spare);
-    profile->resolution = resolution_of(sorted, count, spare);
+    measure_steps(profile, sorted, count, spare);
+}
+
+/* Zeros and negatives are far from other amounts only on the logarithmic scale. */
+static void judge_signs(Feature *feature, const double *sorted, int32_t count, int32_t own)
+{
+    Profile *profile = &feature->profile;
+    int32_t negatives = count_below(sorted, count, 0, false);
+    int32_t zeros = count_below(sorted, count, 0, true) - negatives;
+    profile->if_negative = rarity(negatives - own, count - own);
+    if (feature->facet.aspect == LOF_AUTO_SPAN && count >= 20 && negatives <= count / 20)
+        profile->if_negative = 4 * FLAGGED;
+    if (!profile->is_skewed)
+        return;
+    if (zeros > 2 && profile->median < 8 * profile->spread)
+        profile->most_if_zero = rarity(zeros - own, count - own);
+    bool is_one_filler = negatives > 2 && sorted[0] == sorted[negatives - 1] && own;
+    profile->mirrors_negatives = negatives > 0 && negatives < count / 2 && !is_one_filler;
+}
+
+/* Where nothing varies, there is no measure of how far is far: only of how rare. */
+static double most_surprise_of(const LofAutoModel *model, const Feature *feature)
+{
+    const Profile *profile = &feature->profile;
+    int32_t others = profile->count - profile->at_median;
+    if (profile->tail.below.at_anchor > 0 || profile->tail.above.at_anchor > 0)
+        return HUGE_NUMBER;
+    if (own_count(model))
+        return rarity(others - 1,
+                      (profile->count - 1.0) / model->info.columns[feature->facet.column].width);
+    return rarity(others, profile->count) + (others == 0 && profile->count >= 5 ? FLAGGED / 2 : 0);
+}
+
+void lof_profile_fit(const LofAutoModel *model, Feature *feature, const double *values,
+                     int32_t count, double *scratch)
+{
+    Profile *profile = &feature->profile;
+    int32_t own = own_count(model);
+    int32_t kept = profile->count = lof_auto_copy_present(scratch, values, count);
+    lof_auto_sort(scratch, kept);
+    double *sorted = without_fillers(scratch, &kept);
+    summarise(profile, sorted, kept, own, scratch + count);
+    profile->most_if_zero = HUGE_NUMBER;
     if (is_quantity(model, feature)) {
-        choose_scale(profile, sorted, count);
-        profile->grid = grid_of(sorted, count);
-        int32_t negative = count_below(sorted, count, 0, false);
-        bool is_ordered =
-            feature->facet.aspect == LOF_AUTO_SPAN && count >= 20 && negative <= count / 20;
-        profile->if_negative = is_ordered ? 2 * FLAGGED : rarity(negative - own, count - own);
-
-        /* Zero is far from other amounts only on the logarithmic scale. */
-        int32_t zeros = count_below(sorted, count, 0, true) - negative;
-        if (profile->is_skewed && zeros > 2 && profile->median < 8 * profile->spread)
-            profile->most_if_zero = rarity(zeros - own, count - own);
+        choose_scale(profile, sorted, kept);
+        profile->grid = grid_of(sorted, kept);
+        judge_signs(feature, sorted, kept, own);
     }
-    fit_tail(profile, sorted, count);
-
-    /* Where nothing varies, there is no measure of how far is far: only of how rare. */
-    Tail *tail = &profile->tail;
-    bool is_fixed = tail->below.at_anchor == 0 && tail->above.at_anchor == 0;
-    int32_t others = count - profile->at_median;
-    profile->most_surprise =
-        is_fixed && count == present ? 1.0 * rarity(others - own, count - own) : HUGE_NUMBER;
-    if (is_fixed && !own && others == 0 && count >= 5)
-        profile->most_surprise += FLAGGED / 2;
+    fit_tail(profile, sorted, kept, own ? 0.1 : 0.001);
+    profile->most_surprise = kept < profile->count ? HUGE_NUMBER : most_surprise_of(model, feature);
 
     /* New rows are expected to be later. */
     if (is_moment(model, feature) && !own)
-        tail->above.scale = LOF_MAX(tail->above.scale, YEAR / 2);
+        profile->tail.above.scale = LOF_MAX(profile->tail.above.scale, YEAR / 2);
 }
 
 VECTORISED void lof_profile_judge(const Feature *feature, const double *values, const double *logs,
                                   int32_t count, double *surprises)
 {
     const Profile *profile = &feature->profile;
+    const double *scaled = profile->is_skewed ? logs : values;
+    if (profile->mirrors_negatives) {
+        for (int32_t i = 0; i < count; i++)
+            surprises[i] = values[i] < 0 && !lof_is_nines(values[i])
+                               ? LOF_MAX(-logs[i], profile->tail.centre)
+                               : logs[i];
+        scaled = surprises;
+    }
+    lof_tail_judge(&profile->tail, scaled, count, surprises);
+
     double most = profile->most_surprise;
     double if_zero = LOF_MIN(profile->most_if_zero, most);
     double if_negative = profile->if_negative;
     double clearly_negative = feature->facet.aspect == LOF_AUTO_SPAN ? 0 : -fabs(profile->low);
-    lof_tail_judge(&profile->tail, profile->is_skewed ? logs : values, count, surprises);
     for (int32_t i = 0; i < count; i++) {
         double least = values[i] < clearly_negative ? if_negative : 0;
         double surprise = LOF_MIN(surprises[i], values[i] == 0 ? if_zero : most);

@@ -5,6 +5,7 @@
 
 #define LEAST_TO_TELL 20 /* rows, to tell a counter, a name or a code from a measurement */
 #define MOST_CODES 64
+#define MOST_FOLLOWERS 8 /* columns to try against counters */
 
 typedef struct Survey {
     LofEnv *env;
@@ -49,12 +50,12 @@ static Extent measure_extent(LofEnv *env, Rows rows, const LofAutoColumn *column
     return extent;
 }
 
-/* Whole numbers that never repeat, and lie too close together for that to be chance. */
+/* Whole numbers that never repeat, and leave few gaps. */
 static bool is_counter(LofEnv *env, Rows rows, const LofAutoColumn *column, Extent extent)
 {
     double range = extent.most - extent.least;
-    double most_range = LOF_CLAMP(rows.count / 20.0, 1.5, 32) * rows.count;
-    if (!extent.is_whole || extent.nulls > 0 || rows.count < LEAST_TO_TELL || range > most_range)
+    if (!extent.is_whole || extent.nulls > 0 || rows.count < LEAST_TO_TELL ||
+        range > 1.5 * rows.count)
         return false;
     uint8_t *seen = LOF_NEW_ZEROED(env, uint8_t, (size_t) range / 8 + 1);
     bool repeats = !seen;
@@ -107,7 +108,7 @@ static LofAutoUse survey_category(const Survey *survey, Feature *feature, LofAut
     int32_t present = survey->rows.count - feature->nulls;
     if (own_count(survey->model) && distinct + (feature->nulls > 0) <= 1)
         use = LOF_AUTO_CONSTANT;
-    else if (present >= LEAST_TO_TELL && distinct > 0.9 * present)
+    else if (present >= LEAST_TO_TELL && distinct > (present >= 200 ? 0.5 : 0.8) * present)
         use = LOF_AUTO_NEARLY_UNIQUE;
     if (use > LOF_AUTO_USED_AS_CODE)
         lof_classes_free(survey->env, &feature->classes);
@@ -124,7 +125,8 @@ static LofAutoUse survey_column(const Survey *survey, const LofAutoColumn *colum
         return LOF_AUTO_CONSTANT;
     if (column->type > LOF_AUTO_INTEGER || column->width > 1)
         return LOF_AUTO_USED;
-    if (!column->is_named && is_counter(survey->env, survey->rows, column, extent))
+    if (column->type == LOF_AUTO_INTEGER && !column->is_named &&
+        is_counter(survey->env, survey->rows, column, extent))
         return LOF_AUTO_COUNTER;
     if (column->type == LOF_AUTO_INTEGER && are_codes(survey->env, survey->rows, column, extent))
         return survey_category(survey, feature, LOF_AUTO_USED_AS_CODE);
@@ -139,6 +141,54 @@ static void survey_columns(void *job, int worker, int64_t begin, int64_t end)
         survey->firsts[c].facet.column = (int32_t) c;
         survey->columns[c].use =
             survey_column(survey, &survey->rows.table->columns[c], &survey->firsts[c]);
+    }
+}
+
+/* Whether a number follows a counter closely, by some rows that the counter's values pick. */
+static bool follows(LofEnv *env, Rows rows, const LofAutoColumn *counter,
+                    const LofAutoColumn *number)
+{
+    double count = 0, means[2] = {0}, squares[2] = {0}, product = 0;
+    uint64_t picked = UINT64_MAX / (rows.count / 1024 + 1);
+    int64_t spent = 0;
+    for (int32_t i = 0; i < rows.count && lof_pace(env, &spent, 5); i++) {
+        double pair[2] = {*numbers_at(rows, counter, i), NAN};
+        if (scramble(bits_of(pair[0])) <= picked)
+            pair[1] = *numbers_at(rows, number, i);
+        if (isnan(pair[1]))
+            continue;
+        double offsets[2] = {pair[0] - means[0], pair[1] - means[1]};
+        count++;
+        for (int j = 0; j < 2; j++) {
+            means[j] += offsets[j] / count;
+            squares[j] += offsets[j] * (pair[j] - means[j]);
+        }
+        product += offsets[0] * (pair[1] - means[1]);
+    }
+    return product * product > 0.8 * squares[0] * squares[1];
+}
+
+/* A counter tells something after all if a number follows it, or if there is nothing else. */
+static void recall_counters(const Survey *survey)
+{
+    const LofAutoTable *table = survey->rows.table;
+    LofAutoColumnInfo *columns = survey->columns;
+    int32_t count = table->column_count;
+    bool has_other = false;
+    for (int32_t c = 0; c < count; c++)
+        has_other |= columns[c].use <= LOF_AUTO_USED_AS_CODE;
+    for (int32_t c = 0, tries = 0; c < count; c++) {
+        if (columns[c].use == LOF_AUTO_COUNTER && !has_other)
+            columns[c].use = LOF_AUTO_USED;
+        for (int32_t n = 0;
+             n < count && columns[c].use == LOF_AUTO_COUNTER && tries < MOST_FOLLOWERS; n++) {
+            if (columns[n].use != LOF_AUTO_USED || columns[n].type > LOF_AUTO_INTEGER ||
+                columns[n].width > 1)
+                continue;
+            tries++;
+            if (follows(survey->env, survey->rows, &table->columns[c], &table->columns[n]))
+                columns[c].use = LOF_AUTO_USED;
+        }
     }
 }
 
@@ -180,6 +230,7 @@ bool lof_survey(LofEnv *env, Rows rows, LofAutoModel *model)
     model->features = LOF_NEW(env, Feature, room);
     if (!lof_parallel(env, count, 5.0 * rows.count, survey_columns, &survey))
         return false;
+    recall_counters(&survey);
 
     if (model->info.is_pooled)
         add_category(&survey, model, (LofAutoFacet){.column = LOF_AUTO_GROUP_COLUMN});

@@ -55,7 +55,7 @@ static TailSide fit_side(const Side *side, int32_t believed, double least_scale)
     for (int round = 0; round < MOST_ROUNDS && believed > 0; round++) {
         tail = fit_peaks(side, believed, least_scale);
         double reach = tail.anchor + tail.scale * (10 - tail.at_anchor);
-        int32_t reached = count_within(side, reach);
+        int32_t reached = count_within(side, LOF_MAX(reach, 1.3 * distance_at(side, believed - 1)));
         if (reached <= believed)
             break;
         believed = reached;
