@@ -1,5 +1,6 @@
 #include "core/analysis/dataset.h"
 
+#include "core/approximate/plan.h"
 #include "core/base/parallel.h"
 #include "core/space/copies.h"
 #include "core/space/near_duplicates.h"
@@ -15,8 +16,20 @@ static bool has_enough_rows(LofDataset *data)
 static bool find_points(LofEnv *env, LofDataset *data, int32_t *representatives)
 {
     lof_begin_phase(env, "indexing");
-    return representatives &&
-           lof_distinct_build(env, &data->distinct, &data->reference->space.geometry,
+    if (!representatives)
+        return false;
+    bool is_own = data->reference == data;
+    if (is_own ? lof_method(data->options.method)->is_approximate : data->reference->cells != NULL) {
+        LofIds rows = lof_scramble_rows(env, &data->rows, representatives);
+        if (is_own)
+            data->cells = lof_plan_cells(env, &data->space.geometry,
+                           lof_points_in(&data->embedded, rows.ids, rows.count), data->options.k_max);
+        if (data->reference->cells)
+            return lof_ok(env) && lof_distinct_in_order(env, &data->distinct, &data->embedded, representatives,
+                                         (int32_t *) rows.ids, rows.count);
+        lof_free(env, (void *) rows.ids);
+    }
+    return lof_distinct_build(env, &data->distinct, &data->reference->space.geometry,
                               &data->embedded, representatives);
 }
 
@@ -40,6 +53,12 @@ bool lof_dataset_build(LofEnv *env, LofDataset *data, double *overwritable)
 LofSource *lof_dataset_source(LofDataset *data)
 {
     const LofDataset *reference = data->reference;
+    if (reference->cells) {
+        data->approximate = lof_approximate_for(
+            lof_source_counts(&reference->distinct, &data->distinct, reference->space.varying),
+            reference->cells, &data->distinct.points, data->options.k_max);
+        return &data->approximate.source;
+    }
     data->search = lof_search_for(&reference->distinct, &data->distinct, data->options.k_max,
                                   reference->space.varying);
     return &data->search.source;
@@ -80,12 +99,13 @@ static bool merge_near_duplicates(LofEnv *env, LofDataset *data)
     }
     lof_free(env, merged);
     lof_distinct_free(env, distinct);
+    lof_cells_free(env, data->cells);
     return lof_ok(env) && find_points(env, data, representatives);
 }
 
 static bool find_neighbors(LofEnv *env, LofDataset *data, LofKnnGraph *knn)
 {
-    return lof_ok(env) && lof_distinct_index(env, &data->distinct) &&
+    return lof_ok(env) && (data->cells || lof_distinct_index(env, &data->distinct)) &&
            lof_knn_build(env, knn, lof_dataset_source(data), &data->options);
 }
 

@@ -5,6 +5,7 @@
 #ifndef LOF_DATASET_H
 #define LOF_DATASET_H
 
+#include "core/approximate/approximate.h"
 #include "core/knn/knn_graph.h"
 #include "core/search/search.h"
 #include "core/space/space.h"
@@ -23,6 +24,8 @@ typedef struct LofDataset {
     LofRows embedded;
     LofDistinctPoints distinct;
     LofSearch search;
+    LofCells *cells; /* NULL unless these take the place of the index */
+    LofApproximate approximate;
 } LofDataset;
 
 /* Finds the distinct points. `overwritable` is as for lof_space_fit(). */

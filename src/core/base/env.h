@@ -56,6 +56,7 @@ typedef struct LofHost {
     int threads;      /* the most to use, counting the caller; small jobs use one */
     LofIsa isa;       /* the most capable one to use, if the CPU has it */
     LofPath path;     /* forced by tests and benchmarks */
+    int32_t cell_size; /* for tests: search approximately however few the points, in such cells */
     bool never_ranks; /* for tests: keep candidates in lists, as large k and many points do */
 } LofHost;
 

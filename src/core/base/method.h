@@ -13,7 +13,8 @@
     X(LOF_METHOD_SIMPLIFIED, lof_method_simplified)                                                \
     X(LOF_METHOD_LOOP, lof_method_loop)                                                            \
     X(LOF_METHOD_KNN, lof_method_knn)                                                              \
-    X(LOF_METHOD_KNN_WEIGHT, lof_method_knn_weight)
+    X(LOF_METHOD_KNN_WEIGHT, lof_method_knn_weight) \
+    X(LOF_METHOD_APPROXIMATE, lof_method_approximate)
 
 #define LOF_METHOD_NUMBER(number, description) number,
 typedef enum LofMethod {
@@ -36,6 +37,7 @@ typedef struct LofMethodInfo {
     double baseline;     /* a local method's score for a row like its neighbours */
     bool is_probability; /* the scores are, by way of a spread that is fitted for each level */
     bool takes_k_rows;   /* and no more, so the order of tied neighbours matters */
+    bool is_approximate; /* it may miss neighbours, where that saves time */
     LofCompared compares;
 
     int working_values;              /* for each point and level, that the passes hand on */

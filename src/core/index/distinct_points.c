@@ -1,5 +1,6 @@
 #include "core/index/distinct_points.h"
 
+#include "core/base/kernel.h"
 #include "core/base/parallel.h"
 
 static void number_representatives(void *argument, int worker, int64_t begin, int64_t end)
@@ -23,27 +24,17 @@ static void number_copies(LofEnv *env, LofDistinctPoints *distinct, const int32_
     }
 }
 
-bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeometry *geometry,
-                        const LofRows *values, int32_t *representatives)
+/* Completes points that the tree has numbered. */
+static bool number_rows(LofEnv *env, LofDistinctPoints *distinct, int32_t *representatives,
+                        int32_t row_count)
 {
-    int32_t row_count = values->count;
-    int32_t *rows = LOF_NEW(env, int32_t, row_count);
-    if (!rows)
-        return false;
-    int32_t count = 0;
+    int32_t count = distinct->tree.points.count;
     int32_t usable = 0;
-    int64_t spent = 0;
-    for (int32_t row = 0; row < row_count && lof_pace(env, &spent, 1); row++) {
-        rows[count] = row;
-        count += representatives[row] == row;
+    for (int32_t row = 0; row < row_count; row++)
         usable += representatives[row] >= 0;
-    }
     distinct->index = (LofIndex){0};
-    if (!lof_tree_build(env, &distinct->tree, geometry, values, rows, count))
-        return false;
-
     distinct->points = distinct->tree.points;
-    distinct->box = lof_tree_box(&distinct->tree, 0);
+    distinct->box = distinct->tree.boxes;
     distinct->row_of_point = distinct->tree.rows;
     distinct->largest_pile = 1;
     distinct->point_of_row = LOF_NEW_SCATTERED(env, int32_t, row_count);
@@ -52,6 +43,39 @@ bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeome
         number_copies(env, distinct, representatives, row_count);
     lof_free(env, representatives);
     return lof_ok(env);
+}
+
+bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeometry *geometry,
+                        const LofRows *values, int32_t *representatives)
+{
+    int32_t *rows = LOF_NEW(env, int32_t, values->count);
+    if (!rows)
+        return false;
+    int32_t count = 0;
+    int64_t spent = 0;
+    for (int32_t row = 0; row < values->count && lof_pace(env, &spent, 1); row++) {
+        rows[count] = row;
+        count += representatives[row] == row;
+    }
+    return lof_tree_build(env, &distinct->tree, geometry, values, rows, count) &&
+           number_rows(env, distinct, representatives, values->count);
+}
+
+bool lof_distinct_in_order(LofEnv *env, LofDistinctPoints *distinct, const LofRows *values,
+                           int32_t *representatives, int32_t *rows, int32_t count)
+{
+    int32_t dims = values->dims;
+    LofTree *tree = &distinct->tree;
+    *tree = (LofTree){.points = lof_points_in(values, rows, count),
+                      .boxes = LOF_NEW(env, double, 4 * (size_t) dims)};
+    tree->rows = rows;
+    for (int32_t first = 0; first < count && lof_checkpoint(env); first += LOF_LEAF) {
+        double *box = tree->boxes + (first > 0 ? 2 * (size_t) dims : 0);
+        env->kernel->enclose(&tree->points, first, LOF_MIN(first + LOF_LEAF, count), dims, box);
+        if (first > 0)
+            lof_enclose(tree->boxes, box, box + dims, dims);
+    }
+    return lof_ok(env) && number_rows(env, distinct, representatives, values->count);
 }
 
 bool lof_distinct_index(LofEnv *env, LofDistinctPoints *distinct)

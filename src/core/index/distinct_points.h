@@ -1,4 +1,4 @@
-/* Rows collapsed into distinct points, weighted by copies. Near points have near numbers. */
+/* Rows collapsed into distinct points, weighted by copies. */
 #ifndef LOF_DISTINCT_POINTS_H
 #define LOF_DISTINCT_POINTS_H
 
@@ -19,10 +19,15 @@ typedef struct LofDistinctPoints {
 
 /*
  * `representatives` gives, for each row of `values`, the row that stands for it (a representative
- * stands for itself), or -1. It is freed. At least one row must have a representative.
+ * stands for itself), or -1. It is freed. At least one row must have a representative. Near points
+ * get near numbers.
  */
 bool lof_distinct_build(LofEnv *env, LofDistinctPoints *distinct, const LofGeometry *geometry,
                         const LofRows *values, int32_t *representatives);
+
+/* The same, in the order of `rows`, which it takes over. These points cannot be indexed. */
+bool lof_distinct_in_order(LofEnv *env, LofDistinctPoints *distinct, const LofRows *values,
+                           int32_t *representatives, int32_t *rows, int32_t count);
 
 /* Lets the points be searched. Queries need no index. */
 bool lof_distinct_index(LofEnv *env, LofDistinctPoints *distinct);

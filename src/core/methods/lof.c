@@ -45,3 +45,12 @@ const LofMethodInfo lof_method_simplified = {.name = "simplified",
                                              .baseline = 1,
                                              .compares = LOF_COMPARES_DENSITIES,
                                              .passes = {&mean_distance, &comparison}};
+
+const LofMethodInfo lof_method_approximate = {.name = "approximate",
+                                              .title = "Approximate local outlier factor",
+                                              .meaning = MEANING,
+                                              .is_local = true,
+                                              .baseline = 1,
+                                              .is_approximate = true,
+                                              .compares = LOF_COMPARES_DENSITIES,
+                                              .passes = {&reachability, &comparison}};

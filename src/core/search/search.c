@@ -30,21 +30,24 @@ void lof_search_measure(const LofSearch *search, LofEnv *env, int32_t query, Lof
                    list->distances + first);
 }
 
+LofSource lof_source_counts(const LofDistinctPoints *points, const LofDistinctPoints *queries,
+                            int32_t varying)
+{
+    return (LofSource){.query_count = queries->points.count,
+                       .queries_are_points = queries == points,
+                       .weights = points->weights,
+                       .point_count = points->points.count,
+                       .largest_pile = points->largest_pile,
+                       .pile_dimensions = lof_pile_dimensions(varying, points->points.count)};
+}
+
 LofSearch lof_search_for(const LofDistinctPoints *points, const LofDistinctPoints *queries,
                          int32_t k_max, int32_t varying)
 {
-    const LofIndex *index = &points->index;
-    const LofGeometry *geometry = index->tree->geometry;
-    int32_t point_count = index->tree->points.count;
-    bool is_cheap = geometry->dims <= MEASURED_DIMS && geometry->norm != LOF_NORM_P;
-    LofSource source = {.search = search_points,
-                        .measure = measure_points,
-                        .measures_slowly = !is_cheap,
-                        .query_count = queries->tree.points.count,
-                        .queries_are_points = queries == points,
-                        .weights = points->weights,
-                        .point_count = point_count,
-                        .largest_pile = points->largest_pile,
-                        .pile_dimensions = lof_pile_dimensions(varying, point_count)};
-    return (LofSearch){source, index, &queries->tree, LOF_MIN(k_max + 1, point_count)};
+    const LofGeometry *geometry = points->tree.geometry;
+    LofSource source = lof_source_counts(points, queries, varying);
+    source.search = search_points;
+    source.measure = measure_points;
+    source.measures_slowly = geometry->dims > MEASURED_DIMS || geometry->norm == LOF_NORM_P;
+    return (LofSearch){source, &points->index, &queries->tree, LOF_MIN(k_max + 1, source.point_count)};
 }

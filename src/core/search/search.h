@@ -16,6 +16,10 @@ typedef struct LofSearch {
 LofSearch lof_search_for(const LofDistinctPoints *points, const LofDistinctPoints *queries,
                          int32_t k_max, int32_t varying);
 
+/* What any source says of these points and queries. It has no functions yet. */
+LofSource lof_source_counts(const LofDistinctPoints *points, const LofDistinctPoints *queries,
+                            int32_t varying);
+
 /* Fills in the exact distances of a list's entries from `first` on. */
 void lof_search_measure(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
                         int32_t first);

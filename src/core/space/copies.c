@@ -24,6 +24,25 @@ static uint64_t mix(uint64_t state, double value)
     return state ^ state >> 29;
 }
 
+LOF_INLINE uint64_t hash_values(const double *values, int32_t dims, uint64_t seed)
+{
+    uint64_t states[4] = {seed, seed + 1, seed + 2, seed + 3};
+    int32_t j = 0;
+    for (; j + 4 <= dims; j += 4) {
+        for (int lane = 0; lane < 4; lane++)
+            states[lane] = mix(states[lane], values[j + lane]);
+    }
+    uint64_t state = states[0] + 3 * states[1] + 5 * states[2] + 7 * states[3];
+    for (; j < dims; j++)
+        state = mix(state, values[j]);
+    return mix(state, 0);
+}
+
+uint64_t lof_hash_values(const double *values, int32_t dims)
+{
+    return hash_values(values, dims, 0);
+}
+
 static void hash_rows(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;
@@ -32,16 +51,7 @@ static void hash_rows(void *argument, int worker, int64_t begin, int64_t end)
     double room[lof_room(job->rows->float4s, dims)];
     for (int64_t row = begin; row < end; row++) {
         const double *values = lof_read_row(job->env, job->rows, row, room);
-        uint64_t states[4] = {job->seed, job->seed + 1, job->seed + 2, job->seed + 3};
-        int32_t j = 0;
-        for (; j + 4 <= dims; j += 4) {
-            for (int lane = 0; lane < 4; lane++)
-                states[lane] = mix(states[lane], values[j + lane]);
-        }
-        uint64_t state = states[0] + 3 * states[1] + 5 * states[2] + 7 * states[3];
-        for (; j < dims; j++)
-            state = mix(state, values[j]);
-        job->hashes[row] = (uint32_t) (mix(state, 0) >> 32);
+        job->hashes[row] = (uint32_t) (hash_values(values, dims, job->seed) >> 32);
     }
 }
 

@@ -8,7 +8,6 @@
 #include "core/space/globe.h"
 
 #define VALUES_AT_ONCE 65536
-#define FLOATS_IN_LINE 16
 #define POWER_COST 16 /* of one pow(), in plain values */
 
 void lof_copy_point(const LofEnv *env, const LofPoints *points, int32_t id, double *copy)
@@ -72,9 +71,7 @@ static void float4_norms(const LofKernel *kernel, const LofGeometry *geometry, c
     for (int32_t first = 0; first < count; first += 2) {
         int32_t size = LOF_MIN(count - first, 2);
         for (int32_t i = 0; i < size; i++) {
-            size_t next = lof_slot(points, ids[LOF_MIN(first + i + 2, count - 1)]);
-            for (size_t j = 0; j < width; j += FLOATS_IN_LINE)
-                __builtin_prefetch(points->float4s.values + next * width + j);
+            lof_prefetch_point(points, ids[LOF_MIN(first + i + 2, count - 1)]);
             kernel->widen(&points->float4s, lof_slot(points, ids[first + i]), points->width,
                           values + i * width);
         }

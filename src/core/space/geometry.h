@@ -69,6 +69,14 @@ static inline const double *lof_read_point(const LofEnv *env, const LofPoints *p
     return lof_read_row(env, &rows, lof_slot(points, id), room);
 }
 
+LOF_INLINE void lof_prefetch_point(const LofPoints *points, int32_t id)
+{
+    const char *all = points->values ? (const char *) points->values : (const char *) points->float4s.values;
+    size_t bytes = points->width * (points->values ? sizeof(double) : sizeof(float));
+    for (size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch(all + lof_slot(points, id) * bytes + at);
+}
+
 void lof_copy_point(const LofEnv *env, const LofPoints *points, int32_t id, double *copy);
 
 /* The listed points, with new slots that the caller frees. */

@@ -24,7 +24,7 @@ void describe_input(const Input *input, const char *shape)
     describe_case("%s %d x %d, k %d..%d, %s (p %g), %s, duplicates %s, scale %s, missing %s, "
                   "threshold %g, contamination %g",
                   shape, input->table.count, input->table.dims, o->k, o->k_max, metrics[o->metric],
-                  o->p, methods[o->method], policies[o->duplicates], scales[o->scale],
+                  o->p, lof_method(o->method)->name, policies[o->duplicates], scales[o->scale],
                   gap_policies[o->missing], o->threshold, o->contamination);
 }
 

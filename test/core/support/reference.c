@@ -266,6 +266,7 @@ static Real knn_weight(const Reference *reference, int row, int k)
 static Real exact_score(const Reference *reference, int row, int k)
 {
     switch (options_of(reference)->method) {
+    case LOF_METHOD_APPROXIMATE:
     case LOF_METHOD_LOF:
     case LOF_METHOD_SIMPLIFIED:
         return outlier_factor(reference, row, k);
