@@ -5,7 +5,6 @@
  */
 #include "core/approximate/refine.h"
 
-#include <stdio.h>
 #include "core/base/order.h"
 #include "core/base/parallel.h"
 
@@ -19,7 +18,7 @@ typedef struct Round {
     int steps;         /* up to this many in all */
 } Round;
 
-static Round rounds[] = {{0.1, 0, 0.01, 3}, {0.1, 2, 0.2, 1}, {0.04, 5, 0.1, 2}, {0.02, 20, 0.025, 3}};
+static const Round rounds[] = {{0.1, 0, 0.01, 3}, {0.1, 2, 0.2, 1}, {0.04, 5, 0.1, 2}, {0.02, 20, 0.025, 3}};
 
 typedef struct Refiner {
     LofEnv *env;
@@ -74,9 +73,6 @@ static int32_t *order_by_score(Refiner *refiner)
     lof_parallel(env, refiner->count, 3.0 * refiner->best->length, find_sizes, refiner);
     turn_over(refiner);
     lof_parallel(env, refiner->count, 3.0 * refiner->best->length, compare_sizes, refiner);
-#ifdef PROTO
-    extern void report(double *); report(refiner->to);
-#endif
     return lof_ok(env) ? lof_order_descending(env, refiner->to, refiner->count) : NULL;
 }
 
@@ -133,13 +129,8 @@ bool lof_refine(LofEnv *env, const LofCells *cells, const LofBestFound *best)
     int32_t count = cells->points.count;
     Refiner refiner = {env, cells, best, count, LOF_NEW_ZEROED(env, uint8_t, count),
                        LOF_NEW(env, double, count), LOF_NEW(env, double, count)};
-#ifdef PROTO
-    extern const char *plan; int at;
-    for (Round round; sscanf(plan, "%lf %lf %lf %d%n", &round.suspects, &round.own_weight, &round.searched, &round.steps, &at) == 4; plan += at) {
-#else
     for (size_t i = 0; i < sizeof rounds / sizeof *rounds && lof_ok(env); i++) {
         Round round = rounds[i];
-#endif
         LofIds searched = {order_by_weight(&refiner, round), (int32_t) (round.searched * count)};
         for (int step = 0, depth = LOF_FIRST_DEPTH; step < round.steps; step++, depth *= GROWTH)
             take_step(&refiner, searched, step, depth);

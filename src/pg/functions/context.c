@@ -25,6 +25,7 @@ static LofOptions feature_options(const Partition *partition, bool is_row)
 {
     LofOptions options = partition_options(partition, is_row);
 
+    options_refuse_approximate(&options);
     if (partition->args[signature_find(partition_signature(partition), "method")].isnull)
         options.method = LOF_METHOD_SIMPLIFIED;
     return options;

@@ -206,6 +206,24 @@ static LofDetector choose_detector(const Given *given)
     return LOF_DETECTOR_AUTO;
 }
 
+void options_refuse_approximate(const LofOptions *options)
+{
+    if (lof_method(options->method)->is_approximate)
+        options_refuse("this function does not take method \"approximate\"",
+                       "It always finds the exact neighbours: use method 'lof'.");
+}
+
+static void check_approximate(const Given *given, const LofOptions *options)
+{
+    const LofMetricInfo *metric = &lof_metrics[options->metric];
+
+    if (given->lacks_coordinates)
+        options_refuse_approximate(options);
+    if (lof_method(options->method)->is_approximate && (metric->p > 0 ? metric->p : options->p) != 2)
+        options_refuse(psprintf("method \"approximate\" does not take metric \"%s\"", metric->name),
+                       "Use metric 'euclidean' or 'cosine', or method 'lof'.");
+}
+
 LofOptions options_resolve(const Given *given, bool features_are_row)
 {
     LofOptions options = {.detector = choose_detector(given)};
@@ -222,6 +240,7 @@ LofOptions options_resolve(const Given *given, bool features_are_row)
         choice(given, OPTION_DUPLICATES,
                given->lacks_coordinates ? LOF_DUPLICATES_SPREAD : LOF_DUPLICATES_AUTO);
     options.method = is_auto ? LOF_METHOD_LOF : choice(given, OPTION_METHOD, LOF_METHOD_LOF);
+    check_approximate(given, &options);
     resolve_cut(given, &options);
     return options;
 }

@@ -42,6 +42,9 @@ Given options_given_k(const NullableDatum *k);
 /* The defaults depend on the form of the features. */
 LofOptions options_resolve(const Given *given, bool features_are_row);
 
+/* For a function whose neighbours do not come from the search of a whole table. */
+void options_refuse_approximate(const LofOptions *options);
+
 /* Where each option is among a function's arguments, or -1. */
 typedef struct OptionPositions {
     int of[OPTION_COUNT];
