@@ -43,7 +43,8 @@ static Input any_shape(Random *random, int count)
 {
     static const LofMetric metrics[] = {LOF_EUCLIDEAN, LOF_EUCLIDEAN, LOF_COSINE};
     const Shape *shape = &shapes[random_turn(random, shape_count)];
-    Input input = plain_input(random, shape, count, random_int(random, 8, 40), random_int(random, 1, 8));
+    Input input =
+        plain_input(random, shape, count, random_int(random, 8, 40), random_int(random, 1, 8));
 
     input.options.method = LOF_METHOD_APPROXIMATE;
     input.options.metric = RANDOM_PICK(random, metrics);
@@ -72,12 +73,14 @@ static Input clustered(Random *random, int count, int clusters, int dims)
 static void exact_if_every_cell_is_visited(Random *random)
 {
     int count = random_int(random, 200, 900);
-    Input input = clustered(random, count + 30, random_int(random, 1, 9), random_int(random, 12, 70));
+    Input input =
+        clustered(random, count + 30, random_int(random, 1, 9), random_int(random, 12, 70));
 
     input.new_rows = (Table){table_row(&input.table, count), 30, input.table.dims};
     input.table.count = count;
     input.options.k_max += random_int(random, 0, 1) * random_wide_int(random, 1, 150);
-    input.options.metric = RANDOM_PICK(random, ((LofMetric[]){LOF_EUCLIDEAN, LOF_COSINE, LOF_MAHALANOBIS}));
+    input.options.metric =
+        RANDOM_PICK(random, ((LofMetric[]){LOF_EUCLIDEAN, LOF_COSINE, LOF_MAHALANOBIS}));
     for (int copy = random_int(random, -20, 20); copy > 0; copy--)
         copy_row(&input.table, copy, &input.table, 0);
     const double *got = scores_of(&input, LOF_METHOD_APPROXIMATE, count / LOF_FIRST_DEPTH - 5);
@@ -92,7 +95,8 @@ static void exact_if_every_cell_is_visited(Random *random)
 
 static int compare_descending(const void *a, const void *b)
 {
-    return (*(const double *) a < *(const double *) b) - (*(const double *) a > *(const double *) b);
+    return (*(const double *) a < *(const double *) b) -
+           (*(const double *) a > *(const double *) b);
 }
 
 static double nth_highest(const double *scores, int count, int n)
@@ -106,7 +110,10 @@ static double nth_highest(const double *scores, int count, int n)
 /* A sentinel in one row of twenty may not spoil the cells for the others. */
 static void finds_the_top_scorers(Random *random)
 {
-    enum { COUNT = 10000, TOP = 100 };
+    enum {
+        COUNT = 10000,
+        TOP = 100
+    };
     Input input = clustered(random, COUNT, 10, 32);
     int found = 0;
     int differing = 0;
@@ -177,7 +184,8 @@ static bool is_approximated(LofEnv *env, const Table *table, int count, int dims
     LofGeometry geometry = {dims, dims, LOF_NORM_2, 2, .weights = lof_unit_weights(env, dims)};
 
     /* Only the first few thousand points are read. */
-    return lof_plan_cells(env, &geometry, (LofPoints){table->values, .count = count, .width = table->dims}, k);
+    return lof_plan_cells(env, &geometry,
+                          (LofPoints){table->values, .count = count, .width = table->dims}, k);
 }
 
 static void exact_where_that_is_as_quick(Random *random)

@@ -64,7 +64,9 @@ class Approximate(ServerTest):
             self.rows("SELECT * FROM lof_table('items')")
 
         self.db.execute("RESET temp_file_limit")
-        flagged = self.rows("SELECT key::int, reason FROM lof_outliers('items', method => 'approximate')")
+        flagged = self.rows(
+            "SELECT key::int, reason FROM lof_outliers('items', method => 'approximate')"
+        )
         self.assertTrue(flagged)
         for key, reason in flagged:
             self.assertEqual(key % 1000, 0)

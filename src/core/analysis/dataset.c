@@ -19,13 +19,16 @@ static bool find_points(LofEnv *env, LofDataset *data, int32_t *representatives)
     if (!representatives)
         return false;
     bool is_own = data->reference == data;
-    if (is_own ? lof_method(data->options.method)->is_approximate : data->reference->cells != NULL) {
+    if (is_own ? lof_method(data->options.method)->is_approximate
+               : data->reference->cells != NULL) {
         LofIds rows = lof_scramble_rows(env, &data->rows, representatives);
         if (is_own)
             data->cells = lof_plan_cells(env, &data->space.geometry,
-                           lof_points_in(&data->embedded, rows.ids, rows.count), data->options.k_max);
+                                         lof_points_in(&data->embedded, rows.ids, rows.count),
+                                         data->options.k_max);
         if (data->reference->cells)
-            return lof_ok(env) && lof_distinct_in_order(env, &data->distinct, &data->embedded, representatives,
+            return lof_ok(env) &&
+                   lof_distinct_in_order(env, &data->distinct, &data->embedded, representatives,
                                          (int32_t *) rows.ids, rows.count);
         lof_free(env, (void *) rows.ids);
     }

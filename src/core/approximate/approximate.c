@@ -12,11 +12,13 @@ static bool fill_lists(LofEnv *env, const LofApproximate *search, const LofBestF
     int32_t *unfilled = LOF_NEW(env, int32_t, search->queries->count);
     int32_t count = 0;
     int64_t spent = 0;
-    for (int32_t query = 0; unfilled && query < search->queries->count && lof_pace(env, &spent, 5); query++) {
+    for (int32_t query = 0; unfilled && query < search->queries->count && lof_pace(env, &spent, 5);
+         query++) {
         unfilled[count] = query;
         count += lof_best_last(best, query) == LOF_UNUSED_KEY;
     }
-    lof_cells_visit(env, search->cells, search->queries, (LofIds){unfilled, count}, 0, INT32_MAX, best);
+    lof_cells_visit(env, search->cells, search->queries, (LofIds){unfilled, count}, 0, INT32_MAX,
+                    best);
     lof_free(env, unfilled);
     return lof_ok(env);
 }
@@ -73,7 +75,8 @@ static bool search_all(LofSource *source, LofEnv *env, const int32_t *queries, i
     LofBestFound best;
     if (!lof_best_create(env, &best, count, search->needed) || !find_nearest(env, search, &best))
         return false;
-    Delivery job = {env, source, &best, source->queries_are_points ? search->cells->members.ids : NULL, sink};
+    Delivery job = {env, source, &best,
+                    source->queries_are_points ? search->cells->members.ids : NULL, sink};
     lof_parallel(env, count, search->needed * (10 + 0.5 * search->queries->width), deliver, &job);
     lof_best_free(env, &best);
     return lof_ok(env);

@@ -8,7 +8,8 @@
 
 static int compare_keys(const void *a, const void *b)
 {
-    return (*(const LofKey *) a > *(const LofKey *) b) - (*(const LofKey *) a < *(const LofKey *) b);
+    return (*(const LofKey *) a > *(const LofKey *) b) -
+           (*(const LofKey *) a < *(const LofKey *) b);
 }
 
 void lof_sort_keys(LofKey *keys, int32_t count)

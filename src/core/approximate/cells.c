@@ -56,7 +56,7 @@ static bool make_roster(LofEnv *env, LofRoster *roster, int32_t cell_count, LofI
 {
     end = LOF_CLAMP(end, first, LOF_MAX(nearest->length, first));
     int64_t *starts = roster->starts = LOF_NEW_ZEROED(env, int64_t, (size_t) cell_count + 1);
-    roster->ids = LOF_NEW_SCATTERED(env, int32_t, (size_t) listed.count *(end - first));
+    roster->ids = LOF_NEW_SCATTERED(env, int32_t, (size_t) listed.count * (end - first));
     if (!lof_ok(env))
         return false;
     int64_t spent = 0;
@@ -106,8 +106,10 @@ static bool pay_visits(LofEnv *env, const LofCells *cells, const LofPoints *quer
                        const LofRoster *visitors, const LofBestFound *best)
 {
     bool is_mutual = queries == &cells->points && visitors != &cells->members;
-    VisitJob job = {
-        env, {cells->geometry, queries, &cells->points, best, is_mutual}, visitors, &cells->members};
+    VisitJob job = {env,
+                    {cells->geometry, queries, &cells->points, best, is_mutual},
+                    visitors,
+                    &cells->members};
     return lof_parallel(env, cells->centres.count, LONG_TASK, visit_cells, &job);
 }
 
@@ -143,8 +145,8 @@ static bool add_centres(LofEnv *env, LofCells *cells, LofIds points)
     LofPoints *centres = &cells->centres;
     int32_t count = points.count / cells->size;
     size_t width = centres->width;
-    double *values = lof_resize(env, (void *) centres->values, centres->count + count,
-                                width * sizeof *values);
+    double *values =
+        lof_resize(env, (void *) centres->values, centres->count + count, width * sizeof *values);
     if (!values)
         return false;
     centres->values = values;
@@ -164,8 +166,7 @@ static bool divide_crowded_cells(LofEnv *env, LofCells *cells)
     return cells->centres.count > count;
 }
 
-bool lof_cells_build(LofEnv *env, LofCells *cells, int32_t depth,
-                     const LofBestFound *best)
+bool lof_cells_build(LofEnv *env, LofCells *cells, int32_t depth, const LofBestFound *best)
 {
     LofIds all = {lof_first_ids(env, cells->points.count), cells->points.count};
     LofBestFound nearest;

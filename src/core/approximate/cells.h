@@ -24,10 +24,10 @@ typedef struct LofCells {
  * Makes the cells. Each point then visits its `depth` nearest, which fills the
  * lists. At every visit from a point, the members also find the visitor.
  */
-bool lof_cells_build(LofEnv *env, LofCells *cells, int32_t depth,
-                     const LofBestFound *best);
+bool lof_cells_build(LofEnv *env, LofCells *cells, int32_t depth, const LofBestFound *best);
 
-/* The listed queries, which may be the points, visit their `depth` nearest cells but the `skipped`. */
+/* The listed queries, which may be the points, visit their `depth` nearest cells but the `skipped`.
+ */
 bool lof_cells_visit(LofEnv *env, const LofCells *cells, const LofPoints *queries, LofIds listed,
                      int32_t skipped, int32_t depth, const LofBestFound *best);
 

@@ -3,10 +3,10 @@
 #include "core/base/order.h"
 #include "core/base/parallel.h"
 
-#define STEPS 3        /* of moving two poles to the means of their halves */
-#define FEW 64         /* points that are enough to place a pole */
-#define ANCHORS 5      /* points whose medians a mean is taken from */
-#define FARTHEST 3     /* a point counts in a mean as if within so many median distances */
+#define STEPS 3    /* of moving two poles to the means of their halves */
+#define FEW 64     /* points that are enough to place a pole */
+#define ANCHORS 5  /* points whose medians a mean is taken from */
+#define FARTHEST 3 /* a point counts in a mean as if within so many median distances */
 
 typedef struct Halver {
     LofEnv *env;

@@ -38,7 +38,8 @@ static void gather(LofEnv *env, Block *block, const LofPoints *from, LofIds list
 {
     size_t width = from->width;
     block->ids = listed.ids;
-    block->points = (LofPoints){.values = block->values, .count = listed.count, .width = from->width};
+    block->points =
+        (LofPoints){.values = block->values, .count = listed.count, .width = from->width};
     int64_t spent = 0;
     for (int32_t i = 0; i < listed.count && lof_pace(env, &spent, from->width); i++) {
         lof_prefetch_point(from, listed.ids[LOF_MIN(i + 2, listed.count - 1)]);
@@ -57,13 +58,16 @@ static bool quantize(const Comparer *comparer, Block *block, bool takes_offers)
     LofEnv *env = comparer->env;
     int32_t count = block->points.count;
     for (int32_t i = 0; i < lof_divide_up(count, LOF_PANEL) * LOF_PANEL; i++)
-        block->radii[i] = takes_offers && i < count ? radius_of(comparer, block->ids[i]) : -INFINITY;
+        block->radii[i] =
+            takes_offers && i < count ? radius_of(comparer, block->ids[i]) : -INFINITY;
     lof_quantized_free(env, &block->quantized);
-    return lof_ok(env) && lof_quantize(env, &block->quantized, &comparer->normalization, &block->points,
-                                       count, env->kernel->has_8_bit_product ? 8 : 16);
+    return lof_ok(env) &&
+           lof_quantize(env, &block->quantized, &comparer->normalization, &block->points, count,
+                        env->kernel->has_8_bit_product ? 8 : 16);
 }
 
-/* Until its list is full, a query's radius comes from the most that its candidates' norms can be. */
+/* Until its list is full, a query's radius comes from the most that its candidates' norms can be.
+ */
 static void tighten(Comparer *comparer, int row)
 {
     const Lane *lane = &comparer->lanes[row];
@@ -84,7 +88,8 @@ static void filter_panel(Comparer *comparer, int32_t first)
     const LofQuantized *queries = pair->rows = &comparer->queries.quantized;
     const LofQuantized *points = pair->columns = &comparer->points.quantized;
     pair->first_column = first;
-    comparer->env->kernel->mark_pairs(pair, comparer->queries.radii, comparer->points.radii + first);
+    comparer->env->kernel->mark_pairs(pair, comparer->queries.radii,
+                                      comparer->points.radii + first);
     for (int32_t i = 0; i < pair->marked_count; i++) {
         int row = pair->marked[i] / LOF_PANEL;
         int32_t place = first + pair->marked[i] % LOF_PANEL;

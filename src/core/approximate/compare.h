@@ -1,7 +1,7 @@
 /*
  * Compares some queries with some points, and leaves their lists as if every pair had been measured
- * and offered. The dense filter (quantized.h) spares most of that, and so the result does not depend
- * on the instruction set.
+ * and offered. The dense filter (quantized.h) spares most of that, and so the result does not
+ * depend on the instruction set.
  */
 #ifndef LOF_COMPARE_H
 #define LOF_COMPARE_H

@@ -31,7 +31,8 @@ static void hash_rows(void *argument, int worker, int64_t begin, int64_t end)
     int32_t dims = job->rows->dims;
     double room[lof_room(job->rows->float4s, dims)];
     for (int64_t row = begin; row < end; row++)
-        job->hashes[row] = (double) (lof_hash_values(lof_read_row(job->env, job->rows, row, room), dims) >> 11);
+        job->hashes[row] =
+            (double) (lof_hash_values(lof_read_row(job->env, job->rows, row, room), dims) >> 11);
 }
 
 LofIds lof_scramble_rows(LofEnv *env, const LofRows *rows, const int32_t *representatives)
@@ -55,7 +56,8 @@ LofIds lof_scramble_rows(LofEnv *env, const LofRows *rows, const int32_t *repres
 }
 
 /* The points for a cell, or 0 if they are too few or too narrow. */
-static int32_t cell_size(const LofEnv *env, const LofGeometry *geometry, int32_t count, int32_t k_max)
+static int32_t cell_size(const LofEnv *env, const LofGeometry *geometry, int32_t count,
+                         int32_t k_max)
 {
     if (geometry->norm != LOF_NORM_2 || geometry->form == LOF_FORM_ARC)
         return 0;
@@ -93,7 +95,8 @@ static bool suit_a_tree(LofEnv *env, const LofGeometry *geometry, const LofPoint
 LofCells *lof_plan_cells(LofEnv *env, const LofGeometry *geometry, LofPoints points, int32_t k_max)
 {
     int32_t size = lof_ok(env) ? cell_size(env, geometry, points.count, k_max) : 0;
-    LofCells *cells = size > 0 && !suit_a_tree(env, geometry, &points) ? LOF_NEW(env, LofCells, 1) : NULL;
+    LofCells *cells =
+        size > 0 && !suit_a_tree(env, geometry, &points) ? LOF_NEW(env, LofCells, 1) : NULL;
     if (cells)
         *cells = (LofCells){size, geometry, .points = points};
     return cells;

@@ -1,7 +1,8 @@
 /*
  * A score depends on a point's own list, on its neighbours' lists and on theirs. Among wide points
- * a few hubs are the neighbours of most outliers, and a hub is nearly as near to many cells as to its
- * own. So hubs are searched first, and then, as the scores settle, fewer and fewer likely outliers.
+ * a few hubs are the neighbours of most outliers, and a hub is nearly as near to many cells as to
+ * its own. So hubs are searched first, and then, as the scores settle, fewer and fewer likely
+ * outliers.
  */
 #include "core/approximate/refine.h"
 
@@ -18,7 +19,8 @@ typedef struct Round {
     int steps;         /* up to this many in all */
 } Round;
 
-static const Round rounds[] = {{0.1, 0, 0.01, 3}, {0.1, 2, 0.2, 1}, {0.04, 5, 0.1, 2}, {0.02, 20, 0.025, 3}};
+static const Round rounds[] = {
+    {0.1, 0, 0.01, 3}, {0.1, 2, 0.2, 1}, {0.04, 5, 0.1, 2}, {0.02, 20, 0.025, 3}};
 
 typedef struct Refiner {
     LofEnv *env;
@@ -76,7 +78,8 @@ static int32_t *order_by_score(Refiner *refiner)
     return lof_ok(env) ? lof_order_descending(env, refiner->to, refiner->count) : NULL;
 }
 
-static void add_to_neighbors(const LofBestFound *best, int32_t point, double amount, double *weights)
+static void add_to_neighbors(const LofBestFound *best, int32_t point, double amount,
+                             double *weights)
 {
     for (int32_t i = 0; i < best->length && amount > 0; i++)
         weights[lof_key_id(lof_best_keys(best, point)[i])] += amount;
@@ -91,11 +94,14 @@ static int32_t *order_by_weight(Refiner *refiner, Round round)
     double *as_neighbor = memset(refiner->from, 0, refiner->count * sizeof(double));
     double *weights = memset(refiner->to, 0, refiner->count * sizeof(double));
     int64_t spent = 0;
-    for (int32_t i = 0; suspects && i < round.suspects * refiner->count && lof_pace(env, &spent, best->length); i++) {
+    for (int32_t i = 0;
+         suspects && i < round.suspects * refiner->count && lof_pace(env, &spent, best->length);
+         i++) {
         weights[suspects[i]] = round.own_weight;
         add_to_neighbors(best, suspects[i], 1, as_neighbor);
     }
-    for (int32_t point = 0; point < refiner->count && lof_pace(env, &spent, best->length); point++) {
+    for (int32_t point = 0; point < refiner->count && lof_pace(env, &spent, best->length);
+         point++) {
         weights[point] += as_neighbor[point];
         add_to_neighbors(best, point, as_neighbor[point] / 2 / best->length, weights);
     }
@@ -119,7 +125,8 @@ static void take_step(const Refiner *refiner, LofIds points, int step, int32_t d
     lof_cells_visit(env, refiner->cells, &refiner->cells->points, (LofIds){due, count}, depth,
                     depth * GROWTH, refiner->best);
     for (int32_t i = 0; i < count && lof_pace(env, &spent, 20); i++)
-        refiner->steps[due[i]] = lof_best_last(refiner->best, due[i]) < before[i] ? step + 1 : SETTLED;
+        refiner->steps[due[i]] =
+            lof_best_last(refiner->best, due[i]) < before[i] ? step + 1 : SETTLED;
     lof_free(env, due);
     lof_free(env, before);
 }
@@ -127,8 +134,13 @@ static void take_step(const Refiner *refiner, LofIds points, int step, int32_t d
 bool lof_refine(LofEnv *env, const LofCells *cells, const LofBestFound *best)
 {
     int32_t count = cells->points.count;
-    Refiner refiner = {env, cells, best, count, LOF_NEW_ZEROED(env, uint8_t, count),
-                       LOF_NEW(env, double, count), LOF_NEW(env, double, count)};
+    Refiner refiner = {env,
+                       cells,
+                       best,
+                       count,
+                       LOF_NEW_ZEROED(env, uint8_t, count),
+                       LOF_NEW(env, double, count),
+                       LOF_NEW(env, double, count)};
     for (size_t i = 0; i < sizeof rounds / sizeof *rounds && lof_ok(env); i++) {
         Round round = rounds[i];
         LofIds searched = {order_by_weight(&refiner, round), (int32_t) (round.searched * count)};

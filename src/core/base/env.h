@@ -53,11 +53,11 @@ typedef struct LofHost {
     bool (*attend)(void *self, const char *phase, double fraction_done);
 
     void *self;
-    int threads;      /* the most to use, counting the caller; small jobs use one */
-    LofIsa isa;       /* the most capable one to use, if the CPU has it */
-    LofPath path;     /* forced by tests and benchmarks */
+    int threads;       /* the most to use, counting the caller; small jobs use one */
+    LofIsa isa;        /* the most capable one to use, if the CPU has it */
+    LofPath path;      /* forced by tests and benchmarks */
     int32_t cell_size; /* for tests: search approximately however few the points, in such cells */
-    bool never_ranks; /* for tests: keep candidates in lists, as large k and many points do */
+    bool never_ranks;  /* for tests: keep candidates in lists, as large k and many points do */
 } LofHost;
 
 typedef struct LofEnv {

@@ -13,7 +13,7 @@
     X(LOF_METHOD_SIMPLIFIED, lof_method_simplified)                                                \
     X(LOF_METHOD_LOOP, lof_method_loop)                                                            \
     X(LOF_METHOD_KNN, lof_method_knn)                                                              \
-    X(LOF_METHOD_KNN_WEIGHT, lof_method_knn_weight) \
+    X(LOF_METHOD_KNN_WEIGHT, lof_method_knn_weight)                                                \
     X(LOF_METHOD_APPROXIMATE, lof_method_approximate)
 
 #define LOF_METHOD_NUMBER(number, description) number,

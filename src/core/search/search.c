@@ -49,5 +49,6 @@ LofSearch lof_search_for(const LofDistinctPoints *points, const LofDistinctPoint
     source.search = search_points;
     source.measure = measure_points;
     source.measures_slowly = geometry->dims > MEASURED_DIMS || geometry->norm == LOF_NORM_P;
-    return (LofSearch){source, &points->index, &queries->tree, LOF_MIN(k_max + 1, source.point_count)};
+    return (LofSearch){source, &points->index, &queries->tree,
+                       LOF_MIN(k_max + 1, source.point_count)};
 }

@@ -71,7 +71,8 @@ static inline const double *lof_read_point(const LofEnv *env, const LofPoints *p
 
 LOF_INLINE void lof_prefetch_point(const LofPoints *points, int32_t id)
 {
-    const char *all = points->values ? (const char *) points->values : (const char *) points->float4s.values;
+    const char *all =
+        points->values ? (const char *) points->values : (const char *) points->float4s.values;
     size_t bytes = points->width * (points->values ? sizeof(double) : sizeof(float));
     for (size_t at = 0; at < bytes; at += 64)
         __builtin_prefetch(all + lof_slot(points, id) * bytes + at);

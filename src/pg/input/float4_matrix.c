@@ -13,7 +13,7 @@ static bool fits_float4(const Features *features)
     bool fits = features->widths && dims >= LOF_NARROWEST_FLOAT4S && dims <= LOF_WIDEST_FLOAT4S &&
                 features->options.detector == LOF_DETECTOR_NEIGHBORS &&
                 features->options.detector == LOF_DETECTOR_NEIGHBORS &&
- features->options.metric != LOF_MAHALANOBIS;
+                features->options.metric != LOF_MAHALANOBIS;
 
     for (int i = 0; fits && i < features->type->count; i++)
         fits = features->widths[i] > 0 && features->type->fields[i].number->oid == FLOAT4OID;

@@ -219,7 +219,8 @@ static void check_approximate(const Given *given, const LofOptions *options)
 
     if (given->lacks_coordinates)
         options_refuse_approximate(options);
-    if (lof_method(options->method)->is_approximate && (metric->p > 0 ? metric->p : options->p) != 2)
+    if (lof_method(options->method)->is_approximate &&
+        (metric->p > 0 ? metric->p : options->p) != 2)
         options_refuse(psprintf("method \"approximate\" does not take metric \"%s\"", metric->name),
                        "Use metric 'euclidean' or 'cosine', or method 'lof'.");
 }

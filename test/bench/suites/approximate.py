@@ -67,7 +67,10 @@ def scores_and_seconds(bench, workload: Workload, method: str) -> tuple[np.ndarr
 
 
 def exact_scores(bench, workload: Workload) -> np.ndarray:
-    path = CACHE / f"{workload.name}-{zlib.crc32(workload.rows[:: BLOCK // 10].round(3).tobytes())}.npy"
+    path = (
+        CACHE
+        / f"{workload.name}-{zlib.crc32(workload.rows[:: BLOCK // 10].round(3).tobytes())}.npy"
+    )
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with bench.database.using({"lof.max_memory": "16GB"}):
