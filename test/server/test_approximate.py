@@ -63,7 +63,6 @@ class Approximate(ServerTest):
         with self.assertRaises(psycopg.errors.ConfigurationLimitExceeded):
             self.rows("SELECT * FROM lof_table('items')")
 
-        self.db.execute("RESET temp_file_limit")
         flagged = self.rows(
             "SELECT key::int, reason FROM lof_outliers('items', method => 'approximate')"
         )

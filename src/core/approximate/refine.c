@@ -133,6 +133,7 @@ static void take_step(const Refiner *refiner, LofIds points, int step, int32_t d
 
 bool lof_refine(LofEnv *env, const LofCells *cells, const LofBestFound *best)
 {
+    lof_begin_phase(env, "checking likely outliers");
     int32_t count = cells->points.count;
     Refiner refiner = {env,
                        cells,
