@@ -155,6 +155,21 @@ COMMENT ON FUNCTION lof_fit_table(
     regclass, text, integer, text, text, text, float8, text, text, text, text, integer, float8, float8
 ) IS 'model of each partition of a table, to score new rows against';
 
+CREATE FUNCTION lof_findings(
+    source regclass, columns text DEFAULT NULL, k integer DEFAULT 20,
+    key_columns text DEFAULT NULL, partition_by text DEFAULT NULL, reference regclass DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL, duplicates text DEFAULT NULL,
+    method text DEFAULT NULL, k_max integer DEFAULT NULL,
+    threshold float8 DEFAULT NULL, contamination float8 DEFAULT NULL,
+    top integer DEFAULT 20
+) RETURNS TABLE (summary text, columns text[], rows bigint, score float8, keys text[])
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE;
+COMMENT ON FUNCTION lof_findings(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
+    float8, float8, integer
+) IS 'flagged rows of a table, grouped by cause';
+
 -- Planner support. CREATE OR REPLACE would drop it, so this comes last.
 
 CREATE FUNCTION lof_table_support(internal) RETURNS internal
@@ -178,6 +193,15 @@ ALTER FUNCTION lof_outliers(
     regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
     float8, float8, integer
 ) SUPPORT lof_outliers_support;
+
+CREATE FUNCTION lof_findings_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION lof_findings_support(internal)
+    IS 'planner support that estimates the rows of lof_findings';
+ALTER FUNCTION lof_findings(
+    regclass, text, integer, text, text, regclass, text, float8, text, text, text, text, integer,
+    float8, float8, integer
+) SUPPORT lof_findings_support;
 
 CREATE FUNCTION lof_neighbors_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT;

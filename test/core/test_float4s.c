@@ -38,7 +38,7 @@ static bool digest_explained(LofEnv *env, LofAnalysis *analysis, LofRows rows, u
     for (int row = 0; row < rows.count; row += 29) {
         if (lof_row_detail(analysis, row).status > LOF_ROW_FILLED)
             continue;
-        if (!lof_explain(env, analysis, row, contributions))
+        if (!lof_explain(env, analysis, row, contributions, NULL))
             return false;
         for (int j = 0; j < rows.dims; j++) {
             digest_value(digest, contributions[j].share);

@@ -56,6 +56,7 @@ QUERIES = {
         SELECT lof_neighbor_rows('points', 'features', $k, 'id', NULL, NULL, '$metric', NULL, NULL,
                                  NULL, 'spread', 'lof', NULL) AS result""",
     "lof_outliers": f"SELECT result FROM lof_outliers({TABLE}) result",
+    "lof_findings": f"SELECT result FROM lof_findings({TABLE}, contamination => 0.05) result",
     "lof_report": f"SELECT replace(lof_report({TABLE}), {NOW}, '') AS result",
     "lof_fit_table": f"SELECT result FROM lof_fit_table({TABLE}) result",
     "lof_graph": "SELECT result FROM lof_graph('edges', $k) result",

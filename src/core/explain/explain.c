@@ -14,6 +14,7 @@ typedef struct Inquiry {
     const LofAnalysis *analysis;
     const LofAnalysis *reference;
     LofContribution *contributions;
+    LofClosest *closest;
     int32_t dims;
     double *parts;        /* of one distance, by column */
     double *half_offsets; /* from the row to its neighbours' mean, by column */
@@ -39,6 +40,20 @@ void lof_range_add(LofRange *range, double value, int32_t rows)
     range->low = range->rows > 0 ? LOF_MIN(value, range->low) : value;
     range->high = range->rows > 0 ? LOF_MAX(value, range->high) : value;
     range->rows += rows;
+}
+
+void lof_closest_offer(LofClosest *closest, int32_t row, double distance)
+{
+    bool is_full = closest->count == LOF_CLOSEST_ROWS;
+    if (isnan(distance) || (is_full && distance >= closest->distances[LOF_CLOSEST_ROWS - 1]))
+        return;
+    int32_t place = is_full ? LOF_CLOSEST_ROWS - 1 : closest->count++;
+    for (; place > 0 && distance < closest->distances[place - 1]; place--) {
+        closest->rows[place] = closest->rows[place - 1];
+        closest->distances[place] = closest->distances[place - 1];
+    }
+    closest->rows[place] = row;
+    closest->distances[place] = distance;
 }
 
 static void find_ranges(Inquiry *inquiry, const LofNeighborhood *neighborhood, int32_t count,
@@ -168,6 +183,10 @@ static void examine(void *context, int worker, const LofNeighborhood *neighborho
     for (int32_t j = 0; j < inquiry->dims && neighborhood->own_copies > 0; j++)
         lof_range_add(&inquiry->contributions[j].all, inquiry->contributions[j].value,
                       neighborhood->own_copies);
+    for (int32_t i = 0; inquiry->closest && i < count; i++)
+        lof_closest_offer(inquiry->closest,
+                          inquiry->reference->data.distinct.row_of_point[neighborhood->ids[i]],
+                          neighborhood->distances[i]);
     find_ranges(inquiry, neighborhood, count, neighborhood->rows[level]);
     find_shares(inquiry, neighborhood, count);
 }
@@ -182,7 +201,7 @@ static void normalise_shares(LofContribution *contributions, int32_t dims)
 }
 
 bool lof_explain(LofEnv *env, const LofAnalysis *analysis, int32_t row,
-                 LofContribution *contributions)
+                 LofContribution *contributions, LofClosest *closest)
 {
     size_t dims = analysis->data.rows.dims;
     double *scratch = LOF_NEW_ZEROED(env, double, 4 * dims);
@@ -197,6 +216,7 @@ bool lof_explain(LofEnv *env, const LofAnalysis *analysis, int32_t row,
                        .analysis = analysis,
                        .reference = analysis->reference,
                        .contributions = contributions,
+                       .closest = closest,
                        .dims = analysis->data.rows.dims,
                        .parts = scratch,
                        .half_offsets = scratch + dims,

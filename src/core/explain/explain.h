@@ -29,13 +29,25 @@ typedef struct LofContribution {
     LofRange apart;
 } LofContribution;
 
+#define LOF_CLOSEST_ROWS 3
+
+/* The few nearest of the rows that it was offered, nearest first. It starts zeroed. */
+typedef struct LofClosest {
+    int32_t count;
+    int32_t rows[LOF_CLOSEST_ROWS];
+    double distances[LOF_CLOSEST_ROWS];
+} LofClosest;
+
+/* A distance of NaN is ignored. */
+void lof_closest_offer(LofClosest *closest, int32_t row, double distance);
+
 /*
  * Writes a contribution for each column of a row that has a score. The rows of the analysis and of
  * its reference must still be there. Copies cost nothing: the work is one pass over distinct
- * neighbours.
+ * neighbours. `closest`, unless NULL, is offered one row of each.
  */
 bool lof_explain(LofEnv *env, const LofAnalysis *analysis, int32_t row,
-                 LofContribution *contributions);
+                 LofContribution *contributions, LofClosest *closest);
 
 /* A value as it was scored, before scaling: a gap gives the median of its column. */
 double lof_filled_value(const LofAnalysis *analysis, int32_t row, int32_t column);

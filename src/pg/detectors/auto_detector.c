@@ -4,13 +4,17 @@
 
 #include "miscadmin.h"
 
+#include "core/base/parallel.h"
 #include "core/score/ranking.h"
+#include "pg/detectors/auto_cause.h"
 #include "pg/detectors/auto_reason.h"
 #include "pg/detectors/auto_table.h"
+#include "pg/detectors/wide_vector.h"
 #include "pg/model/model_value.h"
 #include "pg/runtime/host.h"
 
 #define ORDINARY_SCORE 1
+#define EXPLAINING_COST_PER_VALUE 1000 /* nanoseconds */
 
 typedef struct AutoScoring {
     Scoring scoring;
@@ -287,9 +291,42 @@ static Explanation explain(const Scoring *scoring, int32 row)
     }
     for (int32 i = 0; evidence.kind == LOF_AUTO_NOTHING && i < why.share_count; i++)
         why.shares[i].share = 1.0 / why.share_count;
-    why.reason = auto_reason(&evidence, &named);
+    why.cause = auto_cause(&evidence, self->table, scoring->first + row);
+    why.words = auto_cause_words(&evidence, &why.cause, &named);
+    why.reason = why.cause.key.subject.element == WHOLE_VECTOR ? vector_reason(&why)
+                                                               : auto_reason(&evidence, &named);
     return why;
 }
 
-const Detector auto_detector = {score, predict,      fit,     copy_scores,
-                                rank,  copy_details, explain, part};
+typedef struct CauseJob {
+    const AutoScoring *self;
+    const int32 *rows;
+    Cause *causes;
+} CauseJob;
+
+static void find_some_causes(void *arg, int worker pg_attribute_unused(), int64_t begin,
+                             int64_t end)
+{
+    const CauseJob *job = arg;
+    const AutoScoring *self = job->self;
+    LofAutoEvidence evidence;
+
+    for (int64 i = begin; i < end; i++) {
+        int32 row = self->scoring.first + job->rows[i];
+
+        if (lof_auto_explain(self->scoring.env, model_of(self, job->rows[i]), self->table, row,
+                             &evidence, NULL))
+            job->causes[i] = auto_cause(&evidence, self->table, row);
+    }
+}
+
+static void find_causes(const Scoring *scoring, const int32 *rows, int32 count, Cause *causes)
+{
+    lof_parallel(scoring->env, count,
+                 (double) EXPLAINING_COST_PER_VALUE * scoring->features->rows.dims,
+                 find_some_causes, &(CauseJob){as_auto(scoring), rows, causes});
+    host_check(scoring->env);
+}
+
+const Detector auto_detector = {score,        predict, fit,         copy_scores, rank,
+                                copy_details, explain, find_causes, part};

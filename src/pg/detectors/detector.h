@@ -53,6 +53,9 @@ typedef struct Detector {
     /* For a row that has a score. It allocates in the current context. */
     Explanation (*explain)(const Scoring *scoring, int32 row);
 
+    /* Writes the causes that explain() would give some rows, at less cost. */
+    void (*find_causes)(const Scoring *scoring, const int32 *rows, int32 count, Cause *causes);
+
     /* For a detector that scores all groups together: the rows of one, to be ranked. Else NULL. */
     Scoring *(*part)(const Scoring *whole, int32 first, int32 count);
 } Detector;

@@ -1,5 +1,6 @@
 #include "pg/detectors/neighbor_detector.h"
 
+#include "pg/detectors/neighbor_cause.h"
 #include "pg/detectors/neighbor_reason.h"
 #include "pg/model/model_value.h"
 #include "pg/runtime/host.h"
@@ -100,11 +101,5 @@ static void copy_details(const Scoring *scoring, int32 first, int32 count, LofDe
     host_check(scoring->env);
 }
 
-static Explanation explain(const Scoring *scoring, int32 row)
-{
-    return neighbor_reason(scoring->env, neighbor_analysis(scoring), row,
-                           scoring_columns(scoring, row), scoring->features->rows.dims);
-}
-
-const Detector neighbor_detector = {score, predict,      fit,     copy_scores,
-                                    rank,  copy_details, explain, NULL};
+const Detector neighbor_detector = {
+    score, predict, fit, copy_scores, rank, copy_details, neighbor_reason, neighbor_causes, NULL};

@@ -3,6 +3,9 @@
 #include "lib/stringinfo.h"
 
 #include "core/explain/interaction.h"
+#include "pg/detectors/neighbor_cause.h"
+#include "pg/detectors/neighbor_detector.h"
+#include "pg/detectors/wide_vector.h"
 #include "pg/output/display.h"
 #include "pg/runtime/host.h"
 
@@ -181,16 +184,30 @@ static char *sentence(const Comparison *comparison)
     return out.data;
 }
 
-Explanation neighbor_reason(LofEnv *env, const LofAnalysis *analysis, int32 row,
-                            const FeatureColumn *columns, int32 dims)
+Explanation neighbor_reason(const Scoring *scoring, int32 row)
 {
-    Comparison comparison = {analysis, row,     lof_row_detail(analysis, row),
-                             dims,     columns, palloc(dims * sizeof(LofContribution))};
-    Share *shares = palloc(dims * sizeof(Share));
+    int32 dims = scoring->features->rows.dims;
+    Explanation why = {scoring_detail(scoring, row), .share_count = dims,
+                       .shares = palloc(dims * sizeof(Share))};
+    Comparison comparison = {neighbor_analysis(scoring),
+                             row,
+                             why.detail,
+                             dims,
+                             scoring_columns(scoring, row),
+                             palloc(dims * sizeof(LofContribution))};
+    LofClosest nearest = {0};
 
-    lof_explain(env, analysis, row, comparison.contributions);
-    host_check(env);
+    lof_explain(scoring->env, comparison.analysis, row, comparison.contributions, &nearest);
+    host_check(scoring->env);
     for (int32 j = 0; j < dims; j++)
-        shares[j] = (Share){columns[j], comparison.contributions[j].share};
-    return (Explanation){comparison.detail, sentence(&comparison), dims, shares};
+        why.shares[j] = (Share){comparison.columns[j], comparison.contributions[j].share};
+    why.cause = neighbor_cause(scoring->features, comparison.contributions);
+    why.words = neighbor_cause_words(scoring->features, &why.cause, comparison.columns);
+    if (why.cause.key.kind == CAUSE_VECTOR && why.detail.copies < why.detail.neighbors) {
+        why.nearest = nearest;
+        why.reason = vector_reason(&why);
+    } else {
+        why.reason = sentence(&comparison);
+    }
+    return why;
 }

@@ -4,12 +4,9 @@
 
 #include "pg/runtime/compat.h"
 
-#include "core/analysis/analysis.h"
-#include "pg/input/feature_columns.h"
-#include "pg/output/explanation.h"
+#include "pg/detectors/detector.h"
 
-/* For a row that has a score, in a ranked analysis. It allocates in the current context. */
-Explanation neighbor_reason(LofEnv *env, const LofAnalysis *analysis, int32 row,
-                            const FeatureColumn *columns, int32 dims);
+/* The neighbour detector's explain(). */
+Explanation neighbor_reason(const Scoring *scoring, int32 row);
 
 #endif

@@ -58,6 +58,7 @@ static bool enter_partition(TableReader *reader, Scoring *batch, int32 number)
     if (end == starts[number])
         return false;
     partition->source->first = starts[number];
+    partition->vector_scans = 0;
     partition->label = table_label(partition, number);
     partition->scoring =
         reader->pools ? batch->detector->part(batch, starts[number], end - starts[number]) : batch;
@@ -88,13 +89,14 @@ static void visit_batch(TableReader *reader)
         visit_partitions(reader);
     }
     MemoryContextSwitchTo(caller);
-    reader_forget_batch(reader);
 }
 
 static void read_row(void *reader, const Datum *values, const bool *nulls)
 {
-    while (!reader_add(reader, values, nulls))
+    while (!reader_add(reader, values, nulls)) {
         visit_batch(reader);
+        reader_forget_batch(reader);
+    }
 }
 
 void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *arg)
@@ -107,6 +109,8 @@ void table_score(FunctionCallInfo fcinfo, const TableFunction *function, void *a
                &reader->call->call_state);
     visit_batch(reader);
     MemoryContextSwitchTo(caller);
+    if (function->finish)
+        function->finish(arg);
     table_finish(reader);
 }
 

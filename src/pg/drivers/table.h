@@ -30,12 +30,13 @@ typedef struct TablePartition {
     const ColumnChoice *choice;
     DatumBuffer *values; /* of partition_by, for each of the partitions that are scored together */
     KeyFormat *label_format;
-    NullableDatum label; /* this one's values as text; NULL without partition_by */
-    TableRows *source;   /* never empty */
-    TableRows *compared; /* where the neighbours are: the reference, or else the source */
+    NullableDatum label;           /* this one's values as text; NULL without partition_by */
+    TableRows *source;             /* never empty */
+    TableRows *compared;           /* where the neighbours are: the reference, or else the source */
     const SourceRows *source_rows; /* NULL unless the function wants data */
     DatumBuffer *data;             /* what those keep of each row */
     Scoring *scoring;              /* of the source */
+    int32 vector_scans;            /* that table_explain() has made for it */
 } TablePartition;
 
 typedef struct TableFunction {
@@ -44,11 +45,15 @@ typedef struct TableFunction {
     bool wants_ranks;          /* for details and explanations */
     bool wants_reference_keys; /* for table_key() of the reference's rows */
     bool wants_features;       /* as they were read, for reasons and plots */
+    bool explains;             /* with table_explain() */
     bool wants_data;
     bool fits; /* it takes the rows that would be scored together, with no scoring or label */
 
     /* Runs in the partition's context, in the order of partition_by. */
     void (*visit)(TablePartition *partition, void *arg);
+
+    /* If set, it follows the last visit, while the rows that were scored last are still there. */
+    void (*finish)(void *arg);
 } TableFunction;
 
 /* Uses the call's fn_extra. */

@@ -26,6 +26,7 @@ TableReader *reader_create(FunctionCallInfo fcinfo, const TableFunction *functio
     reader->call->options.auto_use = function->auto_use;
     request.takes_any_type = asks_for_auto(fcinfo);
     request.wants_reference_keys = function->wants_reference_keys;
+    request.names_nearest_rows = function->explains;
     request.wants_data = function->wants_data;
     reader->query = table_query_build(&request);
     reader->side_count = reader->query.is_reference < 0 ? 1 : SIDE_COUNT;

@@ -16,6 +16,7 @@
 
 #define GUESSED_ROWS 1000.0 /* as PostgreSQL guesses of any function */
 #define GUESSED_K 20.0
+#define GUESSED_FINDINGS 20.0
 #define GUESSED_SHARE_FLAGGED 0.05
 
 /* A call that is being planned. */
@@ -103,6 +104,11 @@ static double outlier_rows(const Call *call)
     return Min(rows, DatumGetInt32(top->constvalue) * partitions(call));
 }
 
+static double finding_rows(const Call *call)
+{
+    return Min(count_or(known_argument(call, "top"), GUESSED_FINDINGS), GUESSED_FINDINGS);
+}
+
 static double neighbor_rows(const Call *call)
 {
     double k = count_or(known_argument(call, "k"), GUESSED_K);
@@ -142,6 +148,12 @@ PG_FUNCTION_INFO_V1(lof_outliers_support);
 Datum lof_outliers_support(PG_FUNCTION_ARGS)
 {
     return answer(fcinfo, outlier_rows);
+}
+
+PG_FUNCTION_INFO_V1(lof_findings_support);
+Datum lof_findings_support(PG_FUNCTION_ARGS)
+{
+    return answer(fcinfo, finding_rows);
 }
 
 PG_FUNCTION_INFO_V1(lof_neighbors_support);

@@ -4,7 +4,7 @@
 #include "utils/builtins.h"
 
 #include "pg/drivers/results.h"
-#include "pg/drivers/table.h"
+#include "pg/drivers/table_explain.h"
 #include "pg/output/detail.h"
 #include "pg/output/row_json.h"
 #include "pg/output/top_rows.h"
@@ -48,7 +48,7 @@ static void add_outliers(TablePartition *partition, void *arg)
     results_set(results, OUTLIER_PARTITION, partition->label);
     for (int32 i = 0; i < top.count; i++) {
         int32 row = top.rows[i];
-        Explanation why = partition->scoring->detector->explain(partition->scoring, row);
+        Explanation why = table_explain(partition, row);
 
         call_report_rows(partition->call_state, "explaining rows", i, top.count);
         results_set(results, OUTLIER_KEY, table_key(source, row));
@@ -71,6 +71,7 @@ Datum lof_outliers(PG_FUNCTION_ARGS)
                                            .auto_use = AUTO_BY_DEFAULT,
                                            .wants_ranks = true,
                                            .wants_features = true,
+                                           .explains = true,
                                            .wants_data = true,
                                            .visit = add_outliers};
     Outliers outliers = {.results = results_begin(fcinfo),

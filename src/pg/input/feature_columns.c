@@ -36,3 +36,12 @@ FeatureColumn *features_columns(const Features *features)
 {
     return features_row_columns(features, ANY_ROW);
 }
+
+int32 features_first_column(const Features *features, int32 field)
+{
+    int32 column = 0;
+
+    for (int32 i = 0; i < field; i++)
+        column += Max(features->widths[i], 1);
+    return column;
+}

@@ -20,4 +20,7 @@ FeatureColumn *features_columns(const Features *features);
 /* The same, with the subscripts of one row's own arrays. */
 FeatureColumn *features_row_columns(const Features *features, int32 row);
 
+/* Where a field begins among the matrix's columns. */
+int32 features_first_column(const Features *features, int32 field);
+
 #endif

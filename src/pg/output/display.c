@@ -179,6 +179,21 @@ void display_values(Oid type, const double *values, int count, char **texts)
         display_values(type == DATEOID ? TIMESTAMPOID : FLOAT8OID, values, count, texts);
 }
 
+char *display_list(const List *strings)
+{
+    int last = list_length(strings) - 1;
+    StringInfoData out;
+
+    initStringInfo(&out);
+    for (int i = 0; i <= last; i++)
+        appendStringInfo(&out, "%s%s",
+                         i == 0      ? ""
+                         : i == last ? " and "
+                                     : ", ",
+                         (char *) list_nth(strings, i));
+    return out.data;
+}
+
 char *display_count(int64 count)
 {
     if (count < 1000)

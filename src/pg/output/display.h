@@ -15,6 +15,9 @@ char *display_column(const FeatureColumn *column);
  */
 void display_values(Oid type, const double *values, int count, char **texts);
 
+/* Some strings, as in "a, b and c". */
+char *display_list(const List *strings);
+
 /* As in "1,234,567". */
 char *display_count(int64 count);
 

@@ -9,6 +9,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "pg/input/fields.h"
 #include "pg/table/key_columns.h"
 #include "pg/table/relation.h"
 
@@ -240,6 +241,43 @@ static void select_keys(Builder *builder, const TableRequest *request, const Lis
             select_from(builder, SIDE_REFERENCE, choose_keys(reference, request->key_columns));
 }
 
+static bool has_vector(Relation relation, const List *columns)
+{
+    ListCell *cell;
+
+    foreach (cell, columns) {
+        Oid type = get_atttype(RelationGetRelid(relation), (AttrNumber) lfirst_int(cell));
+
+        if (type_is_quantity(type) && !number_type(getBaseType(type)))
+            return true;
+    }
+    return false;
+}
+
+/* The reference's columns that are named as the source's keys, or else its own key, or NIL. */
+static List *find_reference_keys(Relation source, Relation reference, const List *keys)
+{
+    List *named = NIL;
+    ListCell *cell;
+
+    foreach (cell, keys) {
+        AttrNumber key = (AttrNumber) lfirst_int(cell);
+        char *name = get_attname(RelationGetRelid(source), key, false);
+        AttrNumber column = get_attnum(RelationGetRelid(reference), name);
+
+        if (column > 0 && relation_may_read_column(reference, column))
+            named = lappend_int(named, column);
+    }
+    if (list_length(named) == list_length(keys))
+        return named;
+    if (!relation_may_read_all(reference))
+        return NIL;
+
+    List *primary = relation_primary_key(reference);
+
+    return primary ? primary : relation_row_address(reference);
+}
+
 TableQuery table_query_build(const TableRequest *request)
 {
     Relation source = relation_open_readable(request->source);
@@ -257,6 +295,10 @@ TableQuery table_query_build(const TableRequest *request)
 
     select_features(&builder, columns_scored(&query.choice), query.features);
     select_keys(&builder, request, keys, query.keys);
+    if (reference && request->names_nearest_rows &&
+        has_vector(source, columns_scored(&query.choice)))
+        query.keys[SIDE_REFERENCE] =
+            select_from(&builder, SIDE_REFERENCE, find_reference_keys(source, reference, keys));
     query.partition = select_merged(&builder, partition);
     if (request->wants_data) {
         query.source_rows = source_rows_create(source);

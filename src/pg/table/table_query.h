@@ -25,6 +25,7 @@ typedef struct TableRequest {
 
     bool takes_any_type; /* as in ColumnRequest */
     bool wants_reference_keys;
+    bool names_nearest_rows; /* of a vector: it takes the reference's keys, if there are any */
     bool wants_data;
 } TableRequest;
 

@@ -98,7 +98,7 @@ static void check_probe(LofEnv *env, const LofAnalysis *analysis, int row,
           row, detail.score, detail.k_distance);
     CHECK(detail.probability >= 0 && detail.probability <= 1, "row %d has probability %g", row,
           detail.probability);
-    CHECK(lof_explain(env, analysis, row, findings), "could not explain row %d", row);
+    CHECK(lof_explain(env, analysis, row, findings, NULL), "could not explain row %d", row);
     for (int j = 0; j < analysis->data.rows.dims; j++)
         CHECK(findings[j].share >= 0 && findings[j].share <= 1, "row %d has a share of %g", row,
               findings[j].share);

@@ -1,0 +1,305 @@
+/*
+ * Each class of rows with one cause is a finding, except for incidents. An incident is a day, shop
+ * or the like of whose rows a good part have the cause. It is a finding of its own, and takes in
+ * its rows of other classes that show the same fault in another way.
+ */
+#include "pg/findings/findings.h"
+
+#include "miscadmin.h"
+
+#include "pg/runtime/host.h"
+
+#define INCIDENT_SHARE 0.2 /* of the rows of its day or shop */
+#define INCIDENT_ROWS 5
+
+/* Past this many in one class, they are one widespread fault. */
+#define MOST_INCIDENTS 3
+
+/* A class this small beside an incident may be its fault, misread. */
+#define MINOR_SHARE 0.25
+
+typedef struct Grouper {
+    Flagged *flagged;
+    List *classes;
+    List *findings;
+    int32 *places; /* every flagged row, finding by finding */
+    int32 placed;
+} Grouper;
+
+static int by_size(const ListCell *a, const ListCell *b)
+{
+    const CauseClass *one = lfirst(a);
+    const CauseClass *other = lfirst(b);
+
+    return one->rows != other->rows ? other->rows - one->rows
+                                    : memcmp(&one->key, &other->key, sizeof(CauseKey));
+}
+
+static List *list_classes(Flagged *flagged)
+{
+    int32 *members = LOF_NEW(flagged->env, int32, flagged_count(flagged));
+    List *classes = NIL;
+    HASH_SEQ_STATUS scan;
+
+    host_check(flagged->env);
+    hash_seq_init(&scan, flagged->classes);
+    for (CauseClass *class; (class = hash_seq_search(&scan)) != NULL;) {
+        class->members = members += class->rows;
+        class->loose = class->rows;
+        classes = lappend(classes, class);
+    }
+    for (int32 number = flagged_count(flagged) - 1; number >= 0; number--) {
+        CHECK_FOR_INTERRUPTS();
+        *--flagged_row(flagged, number)->cause_class->members = number;
+    }
+    list_sort(classes, by_size);
+    return classes;
+}
+
+static int by_score(const void *a, const void *b, void *flagged)
+{
+    const FlaggedRow *one = flagged_row(flagged, *(const int32 *) a);
+    const FlaggedRow *other = flagged_row(flagged, *(const int32 *) b);
+
+    CHECK_FOR_INTERRUPTS();
+    if (one->score != other->score)
+        return one->score > other->score ? -1 : 1;
+    if (one->key == NO_TEXT || other->key == NO_TEXT)
+        return (one->key == NO_TEXT) - (other->key == NO_TEXT);
+    return strcmp(flagged_text(flagged, one->key), flagged_text(flagged, other->key));
+}
+
+static Finding *begin_finding(Grouper *grouper, const CauseClass *class, Focus focus)
+{
+    Finding *finding = palloc(sizeof(Finding));
+
+    *finding = (Finding){class, .rows = grouper->places + grouper->placed, .focus = focus};
+    grouper->findings = lappend(grouper->findings, finding);
+    return finding;
+}
+
+static void place(Grouper *grouper, Finding *finding, int32 number)
+{
+    flagged_row(grouper->flagged, number)->is_grouped = true;
+    finding->rows[finding->count++] = number;
+    grouper->placed++;
+}
+
+static void drop_grouped_members(const Grouper *grouper, CauseClass *class)
+{
+    int32 count = class->loose;
+
+    class->loose = 0;
+    for (int32 i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        if (!flagged_row(grouper->flagged, class->members[i])->is_grouped)
+            class->members[class->loose++] = class->members[i];
+    }
+}
+
+static bool is_about_a_label(const CauseKey *key)
+{
+    return key->kind == CAUSE_RARE || key->kind == CAUSE_MISSPELT || key->kind == CAUSE_MISMATCH;
+}
+
+/* That rows with a high number share that number is no news. That they share a label is. */
+static Focus find_focus(const Grouper *grouper, CauseClass *class)
+{
+    const CauseKey *key = &class->key;
+    bool is_own_number = key->subject.aspect == 0 && !is_about_a_label(key);
+
+    drop_grouped_members(grouper, class);
+    return focus_find(grouper->flagged->env, grouper->flagged->traits, class->members, class->loose,
+                      is_own_number ? field_set_of(key->subject.field) : 0);
+}
+
+static bool is_incident(const Focus *focus)
+{
+    return focus->rows >= INCIDENT_ROWS &&
+           focus->rows >= INCIDENT_SHARE * (double) focus->table_rows;
+}
+
+static bool names_a_mistake(const CauseKey *key)
+{
+    return key->kind != CAUSE_FAR && key->kind != CAUSE_PAIR && key->kind != CAUSE_COMBINATION &&
+           key->kind != CAUSE_UNKNOWN && key->kind != CAUSE_VECTOR;
+}
+
+static FieldSet fields_at_fault(const Cause *cause)
+{
+    return field_set_of(cause->key.subject.field) | cause->fellows;
+}
+
+static bool is_same_fault(const Finding *incident, FieldSet fields, const FlaggedRow *row)
+{
+    const CauseKey *key = &incident->cause_class->key;
+    const Cause *cause = &row->cause;
+    bool is_same_mistake = cause->key.kind == key->kind && cause->key.amount == key->amount &&
+                           (key->kind == CAUSE_FACTOR || key->kind == CAUSE_FILLER);
+
+    if (is_same_mistake || (fields & fields_at_fault(cause)))
+        return true;
+    return (fields & cause->grounds) &&
+           (!names_a_mistake(&cause->key) ||
+            row->cause_class->rows < MINOR_SHARE * incident->focus.rows);
+}
+
+static void add_incident(Grouper *grouper, const CauseClass *class, Focus focus)
+{
+    Finding *finding = begin_finding(grouper, class, focus);
+    FieldSet fields = 0;
+
+    for (int32 i = 0; i < class->loose; i++) {
+        CHECK_FOR_INTERRUPTS();
+        if (!focus_holds(&focus, class->members[i]))
+            continue;
+        place(grouper, finding, class->members[i]);
+        fields |= fields_at_fault(&flagged_row(grouper->flagged, class->members[i])->cause);
+    }
+    for (int32 number = 0; number < flagged_count(grouper->flagged); number++) {
+        CHECK_FOR_INTERRUPTS();
+        if (focus_holds(&focus, number) && !flagged_row(grouper->flagged, number)->is_grouped &&
+            is_same_fault(finding, fields, flagged_row(grouper->flagged, number)))
+            place(grouper, finding, number);
+    }
+}
+
+static void take_incidents(Grouper *grouper, CauseClass *class)
+{
+    for (int i = 0; i < MOST_INCIDENTS; i++) {
+        Focus focus = find_focus(grouper, class);
+
+        if (!is_incident(&focus))
+            break;
+        add_incident(grouper, class, focus);
+    }
+}
+
+/* 1 for a number that is too large, -1 for one that is too small, and otherwise 0. */
+static int leaning(const CauseKey *key)
+{
+    if (key->kind == CAUSE_FACTOR)
+        return key->amount > 1 ? 1 : -1;
+    return key->kind == CAUSE_FAR ? key->subject.direction : 0;
+}
+
+/* Whether rows of another class might have the finding's cause under another name. */
+static bool may_be_kin(const Finding *finding, const CauseClass *class)
+{
+    const CauseKey *key = &finding->cause_class->key;
+    const CauseKey *other = &class->key;
+
+    if (key->kind == CAUSE_MISSING)
+        return other->kind == CAUSE_MISSING;
+    if (key->kind == CAUSE_SWAP && other->kind == CAUSE_SWAP)
+        return other->subject.field == key->other.field && other->other.field == key->subject.field;
+    return key->kind == CAUSE_FACTOR && finding->focus.trait &&
+           other->subject.field == key->subject.field &&
+           class->rows < MINOR_SHARE * finding->count && leaning(other) == leaning(key);
+}
+
+static bool is_kin(const Finding *finding, const FlaggedRow *row, int32 number)
+{
+    const CauseKey *key = &finding->cause_class->key;
+
+    if (key->kind == CAUSE_MISSING)
+        return (row->cause.grounds & field_set_of(key->subject.field)) != 0;
+    return key->kind == CAUSE_SWAP || focus_holds(&finding->focus, number);
+}
+
+static void take_kin(Grouper *grouper, Finding *finding, const CauseClass *class)
+{
+    for (int32 i = 0; i < class->loose; i++) {
+        const FlaggedRow *row = flagged_row(grouper->flagged, class->members[i]);
+
+        CHECK_FOR_INTERRUPTS();
+        if (!row->is_grouped && is_kin(finding, row, class->members[i]))
+            place(grouper, finding, class->members[i]);
+    }
+}
+
+static void take_rest(Grouper *grouper, CauseClass *class)
+{
+    Focus focus = find_focus(grouper, class);
+    ListCell *cell;
+
+    if (class->loose == 0)
+        return;
+
+    Finding *finding =
+        begin_finding(grouper, class, 2 * focus.rows > class->loose ? focus : (Focus){0});
+
+    for (int32 i = 0; i < class->loose; i++)
+        place(grouper, finding, class->members[i]);
+    if (!names_a_mistake(&class->key))
+        return;
+    foreach (cell, grouper->classes)
+        if (may_be_kin(finding, lfirst(cell)))
+            take_kin(grouper, finding, lfirst(cell));
+}
+
+/* What its rows share is worked out again, now that all are there, and apart from their fault. */
+static void refocus(const Flagged *flagged, Finding *finding)
+{
+    const Subject *subject = &finding->cause_class->key.subject;
+    FieldSet ignored = subject->aspect == 0 ? field_set_of(subject->field) : 0;
+
+    for (int32 i = 0; finding->cause_class->key.kind == CAUSE_MISSING && i < finding->count; i++)
+        ignored |= fields_at_fault(&flagged_row(flagged, finding->rows[i])->cause);
+
+    Focus focus = focus_find(flagged->env, flagged->traits, finding->rows, finding->count, ignored);
+
+    finding->focus = 2 * focus.rows > finding->count ? focus : (Focus){0};
+}
+
+/*
+ * How far its rows are over the cut counts most, and their number next. Many rows that are barely
+ * flagged are the tail of a column, and should not bury one that is far out.
+ */
+static void rate(const Flagged *flagged, Finding *finding)
+{
+    double sum = 0;
+    int32 lead = 0;
+
+    qsort_arg(finding->rows, finding->count, sizeof(int32), by_score, (void *) flagged);
+    for (int32 i = 0; i < finding->count; i++)
+        sum += log(Min(flagged_row(flagged, finding->rows[i])->excess, 1e6)) / (i + 1);
+    while (flagged_row(flagged, finding->rows[lead])->cause_class != finding->cause_class)
+        lead++;
+    finding->lead = finding->rows[lead];
+    finding->importance = sum * (is_incident(&finding->focus) ? 2 : 1);
+}
+
+static int by_importance(const void *a, const void *b, void *flagged)
+{
+    const Finding *one = lfirst((const ListCell *) a);
+    const Finding *other = lfirst((const ListCell *) b);
+
+    if (one->importance != other->importance)
+        return one->importance > other->importance ? -1 : 1;
+    return by_score(one->rows, other->rows, flagged);
+}
+
+List *findings_group(Flagged *flagged)
+{
+    if (flagged_count(flagged) == 0)
+        return NIL;
+
+    Grouper grouper = {flagged, list_classes(flagged),
+                       .places = LOF_NEW(flagged->env, int32, flagged_count(flagged))};
+    ListCell *cell;
+
+    host_check(flagged->env);
+    traits_close(flagged->traits);
+    foreach (cell, grouper.classes)
+        take_incidents(&grouper, lfirst(cell));
+    foreach (cell, grouper.classes)
+        take_rest(&grouper, lfirst(cell));
+    foreach (cell, grouper.findings) {
+        rate(flagged, lfirst(cell));
+        refocus(flagged, lfirst(cell));
+    }
+    qsort_arg(grouper.findings->elements, list_length(grouper.findings), sizeof(ListCell),
+              by_importance, flagged);
+    return grouper.findings;
+}
