@@ -8,6 +8,7 @@ extension is there already, unless the page creates it. Comments, which readers 
     <!-- test setting: NAME=VALUE --> a setting for the page's server
     <!-- test needs: EXTENSION -->    skips examples up to the next heading if it is not available
     <!-- test shard HOST: SQL -->     starts another server, runs SQL there, and points HOST at it
+    <!-- test on: shards -->          runs the next example on each of those, before the page
 """
 
 import re
@@ -52,7 +53,7 @@ class Page:
 
 
 def read_page(text):
-    page, skipping = Page(), False
+    page, skipping, on_shards = Page(), False, False
     for part in PARTS.finditer(text):
         line = text.count("\n", 0, part.start()) + 1
         directive, argument = part["directive"], (part["argument"] or "").strip()
@@ -60,6 +61,11 @@ def read_page(text):
             skipping = False
         elif skipping:
             continue
+        elif directive == "on" and argument == "shards":
+            on_shards = True
+        elif part["language"] == "sql" and on_shards:
+            page.shards = {host: setup + part["code"] for host, setup in page.shards.items()}
+            on_shards = False
         elif part["language"] == "sql":
             page.examples.append(Example(line, textwrap.dedent(part["code"]), part["output"]))
         elif directive == "setup":
