@@ -14,7 +14,7 @@ from pathlib import Path
 import peers
 import verify
 import workloads
-from database import Database, lof_call, summed
+from database import Database, lof_call, score_query, summed
 from timing import THREADS
 
 FIRST_SUITES = ["workloads", "shapes"]
@@ -39,6 +39,10 @@ class Bench:
         query = self.query(workload)
         return self.database.seconds(query, settings) if settings else self.seconds(query)
 
+    def headline(self, workload) -> float:
+        """Seconds for lof_score() over the workload's table."""
+        return self.seconds(score_query(workload, self.database.table(workload)))
+
     def compare(self, workload, *choices):
         """The same under each choice of settings, timed in turns."""
         return self.database.compare(self.query(workload), choices)
@@ -47,10 +51,10 @@ class Bench:
         """Seconds for a window function that only reads the features."""
         return self.seconds(summed("max(features[1]) OVER ()", self.database.table(workload)))
 
-    def race(self, workload, unlimited=()):
+    def race(self, workload):
         """Each peer's Result, by name."""
         if workload not in self.races:
-            self.races[workload] = peers.race(workload, 1 + 15 * self.ours(workload), unlimited)
+            self.races[workload] = peers.race(workload, 1 + 60 * self.ours(workload))
         return self.races[workload]
 
     def best_peer(self, workload):
@@ -62,7 +66,7 @@ class Bench:
         scores = verify.checked_scores(self.database, workload)
         share = verify.agreement(scores, self.best_peer(workload).scores)
         if share < 0.99 and not workload.ties:
-            # faiss picks some wrong neighbours in float32, so a float64 peer decides.
+            # faiss and pynndescent pick some wrong neighbours, so an exact peer decides.
             exact = verify.agreement(scores, peers.run("scikit-learn", workload).scores)
             if exact < 0.99:
                 raise verify.WrongScore(f"{workload.name}: scikit-learn agrees on {exact:.1%}")
@@ -72,7 +76,8 @@ class Bench:
 def describe_run(bench):
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     server = bench.database.value("SELECT current_setting('server_version')").split()[0]
-    libraries = ", ".join(f"{n} {version(n)}" for n in ("scikit-learn", "pykdtree", "scipy"))
+    names = "scikit-learn", "scikit-learn-intelex", "pykdtree", "scipy", "pynndescent"
+    libraries = ", ".join(f"{name} {version(name)}" for name in names)
     print(
         f"{cpu[1] if cpu else platform.machine()}, {THREADS} threads each. PostgreSQL {server},"
         f" {libraries}, faiss {peers.faiss.__version__}.\n"

@@ -4,7 +4,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-COLOURS = "#1f6fb2", "#e08a1e", "#a0a6ad"
+COLOURS = "#1f6fb2", "#8fbbdf", "#e08a1e"
 
 
 def draw(path, names, series):

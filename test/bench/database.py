@@ -7,6 +7,7 @@ import struct
 import numpy as np
 import psycopg
 
+import calls
 from timing import THREADS, best_in_turns, best_seconds, seconds
 
 ELEMENT_TYPES = {"float64": ("float8", 701), "float32": ("real", 700), "int32": ("int", 23)}
@@ -59,6 +60,15 @@ class Database:
                 copy.write(copy_tuples(rows[start : start + step], start))
             copy.write(struct.pack(">h", -1))
 
+    def use_as_points(self, workload) -> None:
+        """Points the sample calls at the workload."""
+        self.execute(f"""
+            DROP VIEW IF EXISTS points CASCADE;
+            DROP FUNCTION IF EXISTS gap;
+            CREATE VIEW points AS TABLE {self.table(workload)};
+            {calls.SETUP}
+        """)
+
     def settle(self, table):
         """Leaves no background work on a new table to disturb a timing."""
         self.execute(f"VACUUM ANALYZE {table}")
@@ -106,6 +116,12 @@ class Database:
 def summed(call, table):
     """A query that consumes a window call's results in the server."""
     return f"SELECT sum(r) FROM (SELECT {call} r FROM {table}) s"
+
+
+def score_query(workload, table: str) -> str:
+    """The same for the aggregate."""
+    options = "" if workload.metric == "euclidean" else f""", '{{"metric": "{workload.metric}"}}'"""
+    return f"SELECT cardinality(lof_score(features, {workload.k}{options})) FROM {table}"
 
 
 def lof_call(workload):

@@ -1,5 +1,6 @@
 """The peers' side. Each has its data in memory, and runs in a process that can be cut off."""
 
+import functools
 import multiprocessing
 import os
 import warnings
@@ -11,12 +12,14 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
 from sklearn.neighbors import LocalOutlierFactor
+from sklearnex.neighbors import LocalOutlierFactor as IntelLocalOutlierFactor
 from threadpoolctl import ThreadpoolController
 
 from timing import THREADS, best_seconds, peak_growth, seconds
 
-CUTOFF = 1.5  # a peer is stopped once it has taken this many times the best peer's time
+CUTOFF = 1.2  # a peer is stopped once it has taken this many times the best peer's time
 SLACK = 0.1  # seconds added to that, for the noise in short runs
+SAMPLE_STEP = 8  # a peer first scores one row in so many, within the same share of its limit
 THREAD_POOLS = ThreadpoolController()
 
 
@@ -58,8 +61,24 @@ def faiss_search(rows, count):
     return np.sqrt(np.maximum(squares, 0)), neighbors
 
 
-def scikit_learn(rows, k, metric):
-    model = LocalOutlierFactor(n_neighbors=k, metric=metric, n_jobs=THREADS)
+def nn_descent_search(rows, count):
+    """The one approximate peer."""
+    import pynndescent  # takes seconds, which other suites need not wait
+
+    neighbors, distances = pynndescent.NNDescent(
+        rows, n_neighbors=count, n_jobs=THREADS, random_state=0, low_memory=False
+    ).neighbor_graph
+    return distances, neighbors
+
+
+@functools.cache
+def compile_nn_descent() -> None:
+    """Numba compiles on first use. Done here, that serves every fork."""
+    nn_descent_search(np.random.default_rng(0).random((2000, 4)), 21)
+
+
+def scikit_learn(rows, k, metric, estimator=LocalOutlierFactor):
+    model = estimator(n_neighbors=k, metric=metric, n_jobs=THREADS)
     return -model.fit(rows).negative_outlier_factor_
 
 
@@ -69,9 +88,11 @@ def novelty_model(rows, k, n_jobs=THREADS, **settings):
 
 PEERS = {
     "scikit-learn": scikit_learn,
+    "intelex": functools.partial(scikit_learn, estimator=IntelLocalOutlierFactor),
     "pykdtree": from_search(lambda rows, count: KDTree(rows).query(rows, count)),
     "cKDTree": from_search(lambda rows, count: cKDTree(rows).query(rows, count, workers=THREADS)),
     "faiss": from_search(faiss_search),
+    "pynndescent": from_search(nn_descent_search),
 }
 PYKDTREE_MAX_DIMS = 127
 
@@ -85,10 +106,10 @@ class Result:
         return f"{'> ' if self.scores is None else ''}{self.seconds:.3g}"
 
 
-def in_child(steps, limit=None):
-    """Runs three steps in a new process: a warm-up, a trial, and one whose result is returned.
+def in_child(steps, limits):
+    """Runs a generator in a new process, and returns its last item.
 
-    The result is None if the trial takes longer than the limit.
+    Each step has a limit in seconds, or None. The result is None if one takes longer.
     """
 
     def work():
@@ -102,51 +123,60 @@ def in_child(steps, limit=None):
     child.start()
     sender.close()
     try:
-        receiver.recv()
-        if not receiver.poll(limit):
-            return None
-        receiver.recv()
-        return receiver.recv()
+        for limit in limits:
+            if not receiver.poll(limit):
+                return None
+            item = receiver.recv()
+        return item
     finally:
         child.kill()
         child.join()
 
 
-def peer_call(name, workload, count=None):
-    rows = workload.rows[:count]
+def peer_call(name, workload, chosen=slice(None)):
+    rows = np.ascontiguousarray(workload.rows[chosen])
     rows = rows if rows.dtype.kind == "f" else rows.astype(np.float64)
     return lambda: PEERS[name](rows, workload.k, workload.metric)
 
 
 def run(name, workload, limit=None, repeat_below=0):
-    """Times one peer. Only a run that may be the fastest is worth repeating."""
-    warm_up, call = peer_call(name, workload, 300), peer_call(name, workload)
+    """Times one peer. Only a run that may be the fastest is worth repeating.
+
+    No peer takes less for each row as the rows grow, so one that is slow on a sample stops there.
+    """
+    warm_up = peer_call(name, workload, slice(300))
+    sample = peer_call(name, workload, slice(None, None, SAMPLE_STEP))
+    call = peer_call(name, workload)
+    if name == "pynndescent":
+        compile_nn_descent()
 
     def steps():
         yield warm_up()
+        yield sample() if limit else None
         scores = []
         first = seconds(lambda: scores.append(call()))
         yield
         yield Result(best_seconds(call, first) if first < repeat_below else first, scores[0])
 
-    return in_child(steps, limit) or Result(limit)
+    sample_limit = limit and limit / SAMPLE_STEP + SLACK
+    return in_child(steps, [None, sample_limit, limit, None]) or Result(limit)
 
 
-def race(workload, budget, unlimited=()):
+def likeliest_first(dims: int) -> list[str]:
+    """The sooner the fastest peer runs, the sooner the others are stopped."""
+    trees = ["pykdtree", "cKDTree"] if dims <= PYKDTREE_MAX_DIMS else ["cKDTree"]
+    all_pairs = ["faiss", "intelex"]
+    first = all_pairs + trees if dims >= 30 else trees + all_pairs
+    return [*first, "pynndescent", "scikit-learn"]
+
+
+def race(workload, budget):
     """Every peer's Result. The budget, in seconds, grows until some peer finishes within it."""
-    dims = workload.rows.shape[1]
-    order = ["pykdtree", "cKDTree", "faiss", "scikit-learn"]
-    if dims >= 30:
-        order = ["faiss", "scikit-learn", "pykdtree", "cKDTree"]
-    if dims > PYKDTREE_MAX_DIMS:
-        order.remove("pykdtree")
-
     results, best = {}, np.inf
     while best == np.inf:
-        for name in order:
+        for name in likeliest_first(workload.rows.shape[1]):
             limit = budget if best == np.inf else CUTOFF * best + SLACK
-            limit = None if name in unlimited else limit
-            results[name] = run(name, workload, limit, 1.2 * best + SLACK)
+            results[name] = run(name, workload, limit, 1.1 * best + SLACK)
             if results[name].scores is not None:
                 best = min(best, results[name].seconds)
         budget *= 4
@@ -165,4 +195,4 @@ def fastest(results):
 
 def peak_memory(name, workload):
     call = peer_call(name, workload)
-    return in_child(lambda: (None, None, peak_growth(os.getpid(), call)))
+    return in_child(lambda: [peak_growth(os.getpid(), call)], [None])

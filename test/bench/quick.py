@@ -1,4 +1,4 @@
-"""Times lof() alone, for tuning, on a server that stays up with its tables loaded."""
+"""Times lof_score() alone, for tuning, on a server that stays up with its tables loaded."""
 
 import argparse
 import contextlib
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import verify
 import workloads
-from database import Database, lof_call, summed
+from database import Database, score_query, summed
 
 ROOT = Path(__file__).resolve().parents[2]
 CLUSTER = ROOT / "test/tools/cluster"
@@ -45,18 +45,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     workloads.add_arguments(parser)
     parser.add_argument("--set", nargs="*", default=[], metavar="NAME=VALUE")
-    parser.add_argument("--call", help="a window call to time in place of lof()")
+    parser.add_argument("--call", help="a window call to time in place of lof_score()")
     parser.add_argument("--check", action="store_true", help="hold scores to a brute force")
     parser.add_argument("--perf", action="store_true", help="record a profile in perf.data")
     arguments = parser.parse_args()
     settings = dict(setting.split("=", 1) for setting in arguments.set)
     candidates = workloads.standard(arguments.data)
     if arguments.only:
-        candidates += workloads.shapes(arguments.seed)
+        candidates += workloads.shapes(arguments.seed) + workloads.corners(arguments.data)
 
     database = attach()
     for workload in workloads.chosen(candidates, arguments.only):
-        query = summed(arguments.call or lof_call(workload), database.table(workload))
+        table = database.table(workload)
+        query = summed(arguments.call, table) if arguments.call else score_query(workload, table)
         with profiling(database.pid) if arguments.perf else contextlib.nullcontext():
             print(f"{workload.name:24} {database.seconds(query, settings):9.4f} s", flush=True)
         if arguments.check:

@@ -27,19 +27,22 @@ def size(workload):
     return "{:,} × {}".format(*workload.rows.shape)
 
 
-def against_peers(bench, workloads, target, unlimited=()):
-    """Prints our time beside each peer's, and returns the speed-ups over the fastest."""
-    header("Workload", "Size", "lof", "Reading", *peers.PEERS, "Speed-up", "Target", "Peer agrees")
+def against_peers(bench, workloads, target):
+    """Prints our times beside each peer's, and returns lof_score's speed-ups over the fastest."""
+    last = "`lof` speed-up", "`lof_score` speed-up", "Target", "Peer agrees"
+    header("Workload", "Size", "`lof_score`", "`lof`", *peers.PEERS, *last)
     speedups = []
     for workload in workloads:
-        results = bench.race(workload, unlimited)
-        speedups.append(bench.best_peer(workload).seconds / bench.ours(workload))
+        ours = bench.headline(workload), bench.ours(workload)
+        results = bench.race(workload)
+        best = bench.best_peer(workload).seconds
+        speedups.append(best / ours[0])
         row(
             workload.name,
             size(workload),
-            bench.ours(workload),
-            bench.scan(workload),
+            *ours,
             *(results.get(name, "too wide") for name in peers.PEERS),
+            f"{best / ours[1]:.2f}×",
             *at_least(speedups[-1], target),
             f"{bench.agreement(workload):.1%}",
         )

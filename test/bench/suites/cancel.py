@@ -86,19 +86,9 @@ class Watch:
         return 1000 * max(stretch, self.cancel(running))
 
 
-def use(database, workload):
-    """Points the sample calls at the workload."""
-    database.execute(f"""
-        DROP VIEW IF EXISTS points CASCADE;
-        DROP FUNCTION IF EXISTS gap;
-        CREATE VIEW points AS TABLE {database.table(workload)};
-        {calls.SETUP}
-    """)
-
-
 def measure(watch, function, workload):
     """A call that is past a limit has no figure."""
-    use(watch.database, workload)
+    watch.database.use_as_points(workload)
     try:
         return watch.worst_delay(calls.counted(function, k=workload.k, metric=workload.metric))
     except (psycopg.errors.ConfigurationLimitExceeded, psycopg.errors.ProgramLimitExceeded):

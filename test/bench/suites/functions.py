@@ -1,7 +1,7 @@
 """Other functions, forms and metrics on 1,000,000 × 2, relative to `lof(features, 20) OVER ()`."""
 
 import tables
-from database import summed
+from database import score_query, summed
 from workloads import MILLION, mixture, synthetic
 
 METRICS = ["manhattan", "chebyshev", "cosine", "mahalanobis", "haversine"]
@@ -9,7 +9,7 @@ METRICS = ["manhattan", "chebyshev", "cosine", "mahalanobis", "haversine"]
 
 def queries(table):
     """Each case's name, query and target."""
-    yield "`lof_score`", f"SELECT cardinality(lof_score(features, 20)) FROM {table}", 1.1
+    yield "`lof_score`", score_query(MILLION, table), 1.1
     yield "`lof_detail`", summed("(lof_detail(features, 20) OVER ()).score", table), 2
     call = f"lof_table('{table}', 'features', 20, key_columns => 'id')"
     yield "`lof_table`", f"SELECT sum(score) FROM {call}", 2
