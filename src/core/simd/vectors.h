@@ -23,17 +23,19 @@ typedef int64_t Longs __attribute__((vector_size(VECTOR_BYTES)));
 #define LOAD_ONCE(vector) ((void) 0)
 #endif
 
-/* Loads and stores at any alignment, and one value in every lane. */
+/*
+ * Loads and stores at any scalar's alignment, and one value in every lane. After a memcpy(), the
+ * compiler would read every pointer and count again.
+ */
 #define DEFINE_ACCESS(name, Vector, Scalar)                                                        \
+    typedef Vector Unaligned##Vector __attribute__((aligned(4)));                                  \
     LOF_INLINE Vector load_##name(const Scalar *from)                                              \
     {                                                                                              \
-        Vector vector;                                                                             \
-        memcpy(&vector, from, sizeof vector);                                                      \
-        return vector;                                                                             \
+        return *(const Unaligned##Vector *) from;                                                  \
     }                                                                                              \
     LOF_INLINE void store_##name(Scalar to[], Vector vector)                                       \
     {                                                                                              \
-        memcpy(to, &vector, sizeof vector);                                                        \
+        *(Unaligned##Vector *) to = vector;                                                        \
     }                                                                                              \
     LOF_INLINE Vector all_##name(Scalar value)                                                     \
     {                                                                                              \
