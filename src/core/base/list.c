@@ -86,56 +86,64 @@ bool lof_list_is_sorted(const LofList *list)
     return i >= list->count;
 }
 
-/* Merges the sorted runs [begin, middle) and [middle, end), by way of a copy of the first. */
-static bool merge(LofEnv *env, LofList *list, int64_t begin, int64_t middle, int64_t end,
-                  LofList *first)
+/* Distances are not negative, so their bits are in their order. */
+LOF_INLINE uint64_t key_of(const LofList *list, int32_t i, bool by_id)
 {
-    double *distances = list->distances;
-    int32_t *ids = list->ids;
-    if (lof_comes_before(distances[middle - 1], ids[middle - 1], distances[middle], ids[middle]))
-        return true;
-    int64_t count = middle - begin;
-    if (!lof_list_reserve(env, first, count))
-        return false;
-    lof_list_copy(&(LofList){.ids = ids + begin, .distances = distances + begin}, (int32_t) count,
-                  *first);
-
-    int64_t spent = 0;
-    for (int64_t left = 0, right = middle, to = begin; left < count; to++) {
-        bool from_right = right < end && lof_comes_before(distances[right], ids[right],
-                                                          first->distances[left], first->ids[left]);
-        distances[to] = from_right ? distances[right] : first->distances[left];
-        ids[to] = from_right ? ids[right] : first->ids[left];
-        right += from_right;
-        left += !from_right;
-        if (!lof_pace(env, &spent, 3))
-            return false;
-    }
-    return true;
+    uint64_t bits;
+    memcpy(&bits, &list->distances[i], sizeof bits);
+    return by_id ? (uint64_t) list->ids[i] : bits;
 }
 
-static bool sort_range(LofEnv *env, LofList *list, int64_t begin, int64_t end, LofList *spare)
+/* Sorts by one byte of the keys, keeping the order of those that share it. */
+LOF_INLINE void deal(LofEnv *env, LofList from, LofList to, bool by_id, int shift)
 {
-    if (end - begin <= LOF_SHORT_LIST) {
-        env->kernel->sort(list->ids + begin, list->distances + begin, (int32_t) (end - begin));
-        return true;
+    int32_t starts[UINT8_MAX + 2] = {0};
+    for (int32_t i = 0; i < from.count; i++)
+        starts[(uint8_t) (key_of(&from, i, by_id) >> shift) + 1]++;
+    for (int byte = 1; byte <= UINT8_MAX; byte++)
+        starts[byte] += starts[byte - 1];
+    int64_t spent = 0;
+    for (int32_t i = 0; i < from.count && lof_pace(env, &spent, 2); i++) {
+        int32_t at = starts[(uint8_t) (key_of(&from, i, by_id) >> shift)]++;
+        to.ids[at] = from.ids[i];
+        to.distances[at] = from.distances[i];
     }
-    int64_t middle = begin + (end - begin) / 2;
-    return sort_range(env, list, begin, middle, spare) &&
-           sort_range(env, list, middle, end, spare) &&
-           merge(env, list, begin, middle, end, spare) &&
-           (end - begin < 2048 || lof_checkpoint(env));
+}
+
+/* A radix sort on the bits that vary, which among ties are few. The two lists may change places. */
+LOF_INLINE void sort_by(LofEnv *env, LofList lists[2], bool by_id)
+{
+    uint64_t varying = 0;
+    for (int32_t i = 1; i < lists[0].count; i++)
+        varying |= key_of(lists, i, by_id) ^ key_of(lists, 0, by_id);
+    while (varying && lof_ok(env)) {
+        int shift = __builtin_ctzll(varying);
+        varying &= ~((uint64_t) UINT8_MAX << shift);
+        LofList from = lists[0];
+        deal(env, from, lists[1], by_id, shift);
+        lists[0] = lists[1];
+        lists[1] = from;
+    }
+}
+
+static bool sort_long_list(LofEnv *env, LofList *list)
+{
+    LofList spare = {.count = list->count};
+    if (!lof_list_reserve(env, &spare, list->count))
+        return false;
+    LofList lists[] = {*list, spare};
+    sort_by(env, lists, true);
+    sort_by(env, lists, false);
+    if (lof_ok(env) && lists[0].ids == spare.ids)
+        lof_list_copy(&spare, list->count, *list);
+    lof_list_free(env, &spare);
+    return lof_checkpoint(env);
 }
 
 bool lof_list_sort(LofEnv *env, LofList *list)
 {
-    if (list->count <= LOF_SHORT_LIST) {
-        env->kernel->sort(list->ids, list->distances, list->count);
-        return true;
-    }
-    LofList spare = {0};
-    bool sorted = sort_range(env, list, 0, list->count, &spare);
-    if (spare.ids)
-        lof_list_free(env, &spare);
-    return sorted;
+    if (list->count > LOF_SHORT_LIST)
+        return lof_list_is_sorted(list) || sort_long_list(env, list);
+    env->kernel->sort(list->ids, list->distances, list->count);
+    return true;
 }
