@@ -58,10 +58,23 @@ static void convert_boxes(void *argument, int worker, int64_t begin, int64_t end
                    lof_index_box(index, (int32_t) begin));
 }
 
+static double find_least_diagonal(LofEnv *env, const LofTree *tree)
+{
+    double least = INFINITY;
+    int64_t spent = 0;
+    for (int32_t id = 0; id < tree->node_count && tree->geometry->form == LOF_FORM_NORM; id++) {
+        if (tree->nodes[id].children && lof_pace(env, &spent, 10 * (int64_t) tree->geometry->dims))
+            least = fmin(lof_tree_diagonal(env, tree, id), least);
+    }
+    return least;
+}
+
 bool lof_index_build(LofEnv *env, LofIndex *index, const LofTree *tree)
 {
     size_t dims = tree->geometry->dims;
     index->tree = tree;
+    index->diagonal = lof_tree_diagonal(env, tree, 0);
+    index->least_diagonal = find_least_diagonal(env, tree);
     index->blocks = LOF_NEW(env, float, LOF_LEAF *dims * tree->leaf_count);
     index->states = LOF_NEW_ZEROED(env, _Atomic uint8_t, tree->leaf_count);
     index->boxes = LOF_NEW(env, float, (tree->node_count * 2 * dims) + LOF_PADDING);

@@ -18,6 +18,8 @@ typedef struct LofIndex {
     float *blocks; /* for each leaf and axis, LOF_LEAF values */
     _Atomic uint8_t *states;
     float *boxes;
+    double diagonal;       /* of the root */
+    double least_diagonal; /* of any node but a leaf; Infinity unless distances are norms */
 } LofIndex;
 
 bool lof_index_build(LofEnv *env, LofIndex *index, const LofTree *tree);

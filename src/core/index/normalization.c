@@ -9,9 +9,9 @@
 /* Distances that saturate at DBL_MAX all tie; this keeps them out of every filter's range. */
 #define LEAST_SCALE 0x1p-890
 
-/* The power of two that brings the median sampled point to about 1 from the centre. */
-static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
-                           const double *centre, int32_t samples)
+/* How far the median sampled point is from the centre. */
+static double typical_gap(LofEnv *env, const LofGeometry *geometry, const LofPoints *points,
+                          const double *centre, int32_t samples)
 {
     LofGeometry largest_gap = *geometry;
     largest_gap.norm = LOF_NORM_MAX;
@@ -21,8 +21,7 @@ static double choose_scale(LofEnv *env, const LofGeometry *geometry, const LofPo
         int32_t id = lof_sample_position(i, samples, points->count);
         gaps[i] = lof_safe_norm(&largest_gap, lof_read_point(env, points, id, room), centre);
     }
-    double gap = lof_select(env, gaps, samples, samples / 2);
-    return gap >= DBL_MIN ? LOF_MAX(ldexp(1, -ilogb(gap)), LEAST_SCALE) : 1;
+    return lof_select(env, gaps, samples, samples / 2);
 }
 
 typedef struct MedianJob {
@@ -45,6 +44,25 @@ static void find_medians(void *argument, int worker, int64_t begin, int64_t end)
     }
 }
 
+LofNormalization lof_normalization_around(const LofGeometry *geometry, const double *centre,
+                                          double gap, double *factors)
+{
+    double scale = gap >= DBL_MIN ? LOF_MAX(ldexp(1, -ilogb(gap)), LEAST_SCALE) : 1;
+    for (int32_t j = 0; j < geometry->dims; j++) {
+        /* A factor that lost digits would distort the metric. */
+        if (geometry->weights[j] > 0 && !isnormal(geometry->weights[j] * scale))
+            scale = 1;
+    }
+    double total = 0;
+    for (int32_t j = 0; j < geometry->dims; j++) {
+        factors[j] = geometry->weights[j] * scale;
+        total += factors[j];
+    }
+    /* Rounding a subnormal value or distance moves it by far less than DBL_MIN. */
+    double slack = LOST_SQUARES + (total + scale) * DBL_MIN + geometry->slack * scale;
+    return (LofNormalization){geometry->dims, centre, factors, scale, slack};
+}
+
 bool lof_normalization_fit(LofEnv *env, LofNormalization *normalization,
                            const LofGeometry *geometry, const LofPoints *points)
 {
@@ -60,20 +78,8 @@ bool lof_normalization_fit(LofEnv *env, LofNormalization *normalization,
     if (!lof_parallel(env, dims, 8.0 * samples, find_medians, &job))
         return false;
 
-    double scale = choose_scale(env, geometry, points, centre, samples);
-    for (int32_t j = 0; j < dims; j++) {
-        /* A factor that lost digits would distort the metric. */
-        if (geometry->weights[j] > 0 && !isnormal(geometry->weights[j] * scale))
-            scale = 1;
-    }
-    double total = 0;
-    for (int32_t j = 0; j < dims; j++) {
-        factors[j] = geometry->weights[j] * scale;
-        total += factors[j];
-    }
-    /* Rounding a subnormal value or distance moves it by far less than DBL_MIN. */
-    double slack = LOST_SQUARES + (total + scale) * DBL_MIN + geometry->slack * scale;
-    *normalization = (LofNormalization){dims, centre, factors, scale, slack};
+    double gap = typical_gap(env, geometry, points, centre, samples);
+    *normalization = lof_normalization_around(geometry, centre, gap, factors);
     return lof_ok(env);
 }
 

@@ -39,16 +39,26 @@ bool lof_normalization_fit(LofEnv *env, LofNormalization *normalization,
                            const LofGeometry *geometry, const LofPoints *points);
 void lof_normalization_free(LofEnv *env, LofNormalization *normalization);
 
+/* Another for the same geometry, which brings `gap` near 1. `factors` is room for its own. */
+LofNormalization lof_normalization_around(const LofGeometry *geometry, const double *centre,
+                                          double gap, double *factors);
+
 LofFilter lof_filter_for(const LofGeometry *geometry);
 
-/* Halves cannot overflow. A result beyond float32 becomes infinite, and so does its key. */
+/* Halves cannot overflow. */
+static inline double lof_scaled_gap(double a, double b, double factor)
+{
+    return (a / 2 - b / 2) * factor * 2;
+}
+
+/* A result beyond float32 becomes infinite, and so does its key. */
 static inline void lof_normalize(const LofNormalization *normalization, const double *point,
                                  float *restrict normalized, size_t stride)
 {
     const double *centre = normalization->centre;
     const double *factors = normalization->factors;
     for (int32_t j = 0, dims = normalization->dims; j < dims; j++)
-        normalized[j * stride] = (float) ((point[j] / 2 - centre[j] / 2) * factors[j] * 2);
+        normalized[j * stride] = (float) lof_scaled_gap(point[j], centre[j], factors[j]);
 }
 
 /* E for a normalized query. It is not finite if the query is beyond float32's range. */

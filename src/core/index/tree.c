@@ -241,14 +241,17 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
 }
 
 double lof_box_norm(LofEnv *env, const LofGeometry *geometry, const double *box,
-                    const double *query, bool farthest, double *restrict corner)
+                    const double *query, double *restrict corner)
 {
-    const double *high = box + geometry->dims;
-    for (int32_t j = 0; j < geometry->dims; j++) {
-        double far_end = query[j] - box[j] >= high[j] - query[j] ? box[j] : high[j];
-        corner[j] = farthest ? far_end : LOF_CLAMP(query[j], box[j], high[j]);
-    }
+    for (int32_t j = 0; j < geometry->dims; j++)
+        corner[j] = LOF_CLAMP(query[j], box[j], box[geometry->dims + j]);
     return lof_norm_between(env, geometry, query, corner);
+}
+
+double lof_tree_diagonal(LofEnv *env, const LofTree *tree, int32_t node)
+{
+    const double *box = lof_tree_box(tree, node);
+    return lof_norm_between(env, tree->geometry, box, box + tree->geometry->dims);
 }
 
 void lof_tree_free(LofEnv *env, LofTree *tree)

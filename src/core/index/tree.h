@@ -35,9 +35,12 @@ bool lof_tree_build(LofEnv *env, LofTree *tree, const LofGeometry *geometry, con
                     int32_t *rows, int32_t count);
 void lof_tree_free(LofEnv *env, LofTree *tree);
 
-/* The norm to the nearest place in a box, or to the farthest. `corner` is scratch space for it. */
+/* The norm to the nearest place in a box. `corner` is scratch space for that place. */
 double lof_box_norm(LofEnv *env, const LofGeometry *geometry, const double *box,
-                    const double *query, bool farthest, double *restrict corner);
+                    const double *query, double *restrict corner);
+
+/* The norm from one corner of a node's box to the opposite one. */
+double lof_tree_diagonal(LofEnv *env, const LofTree *tree, int32_t node);
 
 static inline double *lof_tree_box(const LofTree *tree, int32_t node)
 {

@@ -54,7 +54,23 @@ bool lof_knn_sort_candidates(LofEnv *env, const LofKnnGraph *knn, LofList *candi
            lof_list_sort(env, candidates);
 }
 
-static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
+static LofStoredNeighborhood *store_tied(Keeper *keeper, int worker, const LofList *entries,
+                                         int32_t count, LofTiedRuns runs)
+{
+    LofStoredNeighborhood header = {count, true, LOF_WHOLE_IDS_AND_RUNS};
+    size_t bytes = runs.count * sizeof *runs.items;
+    LofStoredNeighborhood *stored =
+        take_space(keeper, &keeper->arenas[worker], lof_stored_bytes(header) + sizeof runs + bytes);
+    if (!stored)
+        return NULL;
+    lof_store_neighborhood(stored, header, entries);
+    LofTiedRuns *kept = lof_stored_runs(stored);
+    *kept = (LofTiedRuns){memcpy(kept + 1, runs.items, bytes), runs.count};
+    return stored;
+}
+
+LOF_INLINE void keep_tied(LofSink *sink, int worker, int32_t query, LofList *candidates,
+                          LofTiedRuns runs)
 {
     Keeper *keeper = (Keeper *) sink;
     LofKnnGraph *knn = keeper->knn;
@@ -66,7 +82,11 @@ static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
     knn->copies[query] = extent.copies;
     if (keeper->visit && lof_prepare_scratch(keeper->visit, worker)) {
         LofList entries = {candidates->ids, candidates->distances, .count = extent.count};
-        lof_present(keeper->visit, worker, query, entries, levels, keeper->visit->visitor);
+        if (runs.count > 0)
+            lof_present_tied(keeper->visit, worker, query, entries, runs);
+        else
+            lof_present(keeper->visit, worker, query, entries, NULL, levels,
+                        keeper->visit->visitor);
     }
     if (!knn->stored)
         return;
@@ -76,11 +96,20 @@ static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
         knn->unstored++;
         return;
     }
+    if (runs.count > 0) {
+        knn->stored[query] = store_tied(keeper, worker, candidates, extent.count, runs);
+        return;
+    }
     bool with_distances = !knn->source->measure || (is_ordinary && knn->source->measures_slowly);
     LofStoredNeighborhood header = lof_stored_header(candidates, extent.count, with_distances);
     knn->stored[query] = take_space(keeper, &keeper->arenas[worker], lof_stored_bytes(header));
     if (knn->stored[query])
         lof_store_neighborhood(knn->stored[query], header, candidates);
+}
+
+static void keep(LofSink *sink, int worker, int32_t query, LofList *candidates)
+{
+    keep_tied(sink, worker, query, candidates, (LofTiedRuns){0});
 }
 
 bool lof_knn_prepare(LofEnv *env, LofKnnGraph *knn, LofSource *source, const LofOptions *options)
@@ -99,12 +128,12 @@ bool lof_knn_search(LofEnv *env, LofKnnGraph *knn, bool stores, LofVisitor visit
     int32_t count = source->query_count;
     knn->stored = stores ? LOF_NEW(env, LofStoredNeighborhood *, count) : NULL;
     knn->unstored = stores ? 0 : count;
-    LofVisit visit = {.env = env, .knn = knn, .visitor = visitor, .context = context};
+    LofVisit visit = {.env = env, .knn = knn, .takes_runs = true, visitor, context};
     if (visitor)
         lof_visit_begin(&visit);
     int64_t k = knn->options.k_max;
     double expected = (double) count * (double) k * sizeof(int32_t);
-    Keeper keeper = {.sink = {keep},
+    Keeper keeper = {.sink = {keep, keep_tied},
                      .env = env,
                      .knn = knn,
                      .visit = visitor ? &visit : NULL,

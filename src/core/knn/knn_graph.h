@@ -24,8 +24,8 @@ typedef struct LofKnnGraph {
 bool lof_knn_build(LofEnv *env, LofKnnGraph *knn, LofSource *source, const LofOptions *options);
 
 /*
- * The same in two steps. A visitor, if any, sees each neighbourhood as it is found. A search that
- * stores nothing may be followed by another.
+ * The same in two steps. A visitor, if any, sees each neighbourhood as it is found, with its ties
+ * as runs. A search that stores nothing may be followed by another.
  */
 bool lof_knn_prepare(LofEnv *env, LofKnnGraph *knn, LofSource *source, const LofOptions *options);
 bool lof_knn_search(LofEnv *env, LofKnnGraph *knn, bool stores, LofVisitor visitor, void *context);

@@ -14,6 +14,7 @@ typedef struct LofNeighborhood {
     const int32_t *ids;      /* nearest first, by the distance that chose them */
     const double *distances; /* NULL where a pass has no need of them */
     const int32_t *weights;  /* by id; NULL if all are 1 */
+    struct LofTies *ties;    /* more neighbours, which only a method's passes get this way */
 
     int32_t levels;
     int32_t piled_levels;    /* the first levels, at which the query is in a pile of more than k */

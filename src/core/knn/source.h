@@ -5,9 +5,28 @@
 #include "core/base/numbers.h"
 #include "core/space/geometry.h"
 
+/*
+ * Candidates that are all at one distance. The k_max + 1 points before `begin` are at that distance
+ * too, and are listed one by one. No point of a run has a k-distance as large as that distance.
+ */
+typedef struct LofTiedRun {
+    int32_t begin;
+    int32_t end;
+    double distance;
+} LofTiedRun;
+
+typedef struct LofTiedRuns {
+    const LofTiedRun *items; /* nearest first, then by id */
+    int32_t count;
+} LofTiedRuns;
+
 /* Takes one query's candidates, which it may reorder. Different workers call it at once. */
 typedef struct LofSink {
     void (*take)(struct LofSink *sink, int worker, int32_t query, LofList *candidates);
+
+    /* The same with more candidates in runs. Without this, they are all listed. */
+    void (*take_tied)(struct LofSink *sink, int worker, int32_t query, LofList *candidates,
+                      LofTiedRuns runs);
 } LofSink;
 
 typedef struct LofSource {

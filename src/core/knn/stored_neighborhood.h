@@ -7,13 +7,16 @@
 
 #include <string.h>
 
-#include "core/base/list.h"
+#include "core/knn/source.h"
 
-/* Followed by the distances, if it has them, and then the ids. */
+#define LOF_WHOLE_IDS (-1)
+#define LOF_WHOLE_IDS_AND_RUNS (-2)
+
+/* Followed by the distances, if it has them, the ids, and any LofTiedRuns with its items. */
 typedef struct LofStoredNeighborhood {
     uint32_t count : 31;
     uint32_t has_distances : 1;
-    int32_t base; /* what 16-bit ids are counted from; -1 if the ids are whole */
+    int32_t base; /* what 16-bit ids are counted from; or one of the two above */
 } LofStoredNeighborhood;
 
 /* Ids are taken four at a time, since a loop that ends exactly costs more than a short list. */
@@ -25,14 +28,14 @@ static inline LofStoredNeighborhood lof_stored_header(const LofList *list, int32
                                                       bool has_distances)
 {
     if (count < 4)
-        return (LofStoredNeighborhood){count, has_distances, -1};
+        return (LofStoredNeighborhood){count, has_distances, LOF_WHOLE_IDS};
     int32_t base = list->ids[0];
     uint32_t lowest = (uint32_t) base + INT16_MIN;
     LofFourIds spread = *(const LofFourIds *) (list->ids + count - 4) - lowest;
     for (int32_t i = 0; i < count - 4; i += 4)
         spread |= *(const LofFourIds *) (list->ids + i) - lowest;
     bool is_close = (spread[0] | spread[1] | spread[2] | spread[3]) <= UINT16_MAX;
-    return (LofStoredNeighborhood){count, has_distances, is_close ? base : -1};
+    return (LofStoredNeighborhood){count, has_distances, is_close ? base : LOF_WHOLE_IDS};
 }
 
 static inline size_t lof_stored_bytes(LofStoredNeighborhood header)
@@ -40,6 +43,11 @@ static inline size_t lof_stored_bytes(LofStoredNeighborhood header)
     size_t entry = (header.has_distances ? sizeof(double) : 0) +
                    (header.base < 0 ? sizeof(int32_t) : sizeof(int16_t));
     return sizeof header + (header.count * entry + 7) / 8 * 8;
+}
+
+static inline LofTiedRuns *lof_stored_runs(LofStoredNeighborhood *stored)
+{
+    return (LofTiedRuns *) ((char *) stored + lof_stored_bytes(*stored));
 }
 
 static inline double *lof_stored_distances(LofStoredNeighborhood *stored)

@@ -8,10 +8,12 @@
 #include "core/base/parallel.h"
 #include "core/knn/knn_graph.h"
 #include "core/knn/stored_neighborhood.h"
+#include "core/knn/ties.h"
 
 typedef struct LofVisitScratch {
     _Alignas(64) LofList measured;
     LofNeighborhood room; /* for `ends` and `rows` */
+    LofTies *ties;        /* once a neighbourhood has had runs */
     int64_t spent;
 } LofVisitScratch;
 
@@ -20,6 +22,7 @@ typedef struct LofVisit {
     LofEnv *env;
     const LofKnnGraph *knn;
     bool with_distances;
+    bool takes_runs; /* otherwise their points are listed with the others */
     LofVisitor visitor;
     void *context;
     LofVisitScratch *scratches; /* one for each worker */
@@ -28,7 +31,10 @@ typedef struct LofVisit {
 bool lof_knn_visit(LofEnv *env, const LofKnnGraph *knn, bool with_distances, LofVisitor visitor,
                    void *context);
 
-/* The same, through a loop that calls lof_present_stored() for one level and this visitor. */
+/*
+ * The same, through a loop that calls lof_present_stored() for one level and this visitor, which
+ * gets ties as runs.
+ */
 bool lof_knn_visit_by(LofWork loop, LofEnv *env, const LofKnnGraph *knn, bool with_distances,
                       LofVisitor visitor, void *context);
 
@@ -46,9 +52,12 @@ static inline bool lof_prepare_scratch(const LofVisit *visit, int worker)
     return room->ends || lof_neighborhood_make_room(visit->env, &visit->knn->options, room);
 }
 
-/* The worker's scratch must be prepared. */
+/* For these two, the worker's scratch must be prepared. */
+bool lof_present_tied(const LofVisit *visit, int worker, int32_t query, LofList entries,
+                      LofTiedRuns runs);
+
 LOF_INLINE bool lof_present(const LofVisit *visit, int worker, int32_t query, LofList entries,
-                            int32_t levels, LofVisitor visitor)
+                            LofTies *ties, int32_t levels, LofVisitor visitor)
 {
     const LofKnnGraph *knn = visit->knn;
     LofVisitScratch *scratch = &visit->scratches[worker];
@@ -57,11 +66,14 @@ LOF_INLINE bool lof_present(const LofVisit *visit, int worker, int32_t query, Lo
                                     .count = entries.count,
                                     .ids = entries.ids,
                                     .distances = entries.distances,
+                                    .ties = ties,
                                     .levels = levels,
                                     .k_distances = knn->k_distances + (size_t) query * levels,
                                     .ends = scratch->room.ends,
                                     .rows = scratch->room.rows};
     lof_neighborhood_describe(knn->source, &knn->options, &neighborhood);
+    if (ties)
+        lof_count_tied_rows(&neighborhood);
     visitor(visit->context, worker, &neighborhood);
     return lof_pace(visit->env, &scratch->spent, (int64_t) entries.count * levels);
 }
@@ -87,7 +99,9 @@ LOF_INLINE void lof_present_stored(const LofVisit *visit, int worker, int64_t be
             entries.distances = measured->distances;
             source->measure(source, visit->env, query, entries.ids, count, entries.distances);
         }
-        if (!lof_present(visit, worker, query, entries, levels, visitor))
+        if (stored->base == LOF_WHOLE_IDS_AND_RUNS
+                ? !lof_present_tied(visit, worker, query, entries, *lof_stored_runs(stored))
+                : !lof_present(visit, worker, query, entries, NULL, levels, visitor))
             return;
     }
 }

@@ -3,7 +3,7 @@
 #define LOF_MEANS_H
 
 #include "core/base/kernel.h"
-#include "core/knn/neighborhood.h"
+#include "core/knn/ties.h"
 
 #define LOF_SHRINK 0x1p-32 /* no sum over all rows overflows at this scale */
 
@@ -44,6 +44,8 @@ LOF_INLINE void lof_level_sums(const LofEnv *env, const LofNeighborhood *neighbo
         sums[0] = lof_single_level_sum(neighborhood, values, reach, false, scale);
     else
         sums[0] = lof_single_level_sum(neighborhood, values, reach, true, 1);
+    if (neighborhood->ties)
+        lof_add_tied_sums(neighborhood, values, reach, scale, sums);
 }
 
 /* The mean of `values` over the neighbourhood at each level. */
@@ -84,7 +86,9 @@ LOF_INLINE void lof_mean_distances(const LofNeighborhood *neighborhood, bool squ
             sum += lof_weight(neighborhood->weights, neighborhood->ids[i]) *
                    (squares ? share * share : share);
         }
-        double mean = sum / neighborhood->rows[level];
+        double tied =
+            neighborhood->ties ? lof_tied_distances(neighborhood, level, unit, squares) : 0;
+        double mean = (sum + tied) / neighborhood->rows[level];
         means[level] = unit * (squares ? sqrt(mean) : mean);
     }
 }

@@ -2,6 +2,8 @@
  * What a method is made of: passes, each of which visits every neighbourhood once. Batches, new
  * rows, contexts and streams run the same passes, and differ only in whose neighbourhoods they
  * show. Arrays have one value for each level, and those that a kernel fills or reads are padded.
+ *
+ * Beyond the first k_max, neighbours may come as ties.h's runs, so passes sum through means.h.
  */
 #ifndef LOF_SCORER_H
 #define LOF_SCORER_H

@@ -2,6 +2,7 @@
 
 #include "core/base/kernel.h"
 #include "core/base/parallel.h"
+#include "core/search/float8_search.h"
 #include "core/search/rankings.h"
 
 typedef struct Refiner {
@@ -110,7 +111,7 @@ static void refine_queries(void *argument, int worker, int64_t begin, int64_t en
     Refiner *refiner = &job->refiners[worker];
     for (int32_t query = (int32_t) begin; query < end && lof_ok(job->env); query++) {
         if (refine(job, refiner, query))
-            job->sink->take(job->sink, worker, query, &refiner->list);
+            lof_deliver(job->search, job->env, query, &refiner->list, job->sink, worker);
         else
             job->given_up[job->given_up_count++] = query;
     }

@@ -4,6 +4,7 @@
 #include "core/base/order.h"
 #include "core/base/parallel.h"
 #include "core/search/dense_plan.h"
+#include "core/search/float8_search.h"
 
 #define SERVED (-1)
 #define TIES 3e-10 /* of a squared distance */
@@ -96,7 +97,7 @@ static void deliver(const ScanJob *job, int worker, int lane)
         lof_list_all_but(list, list->ids, list->count, *query);
     lof_search_measure(job->search, job->env, *query, list, 0);
     if (lof_checkpoint(job->env))
-        job->sink->take(job->sink, worker, *query, list);
+        lof_deliver(job->search, job->env, *query, list, job->sink, worker);
     *query = SERVED;
 }
 

@@ -1,6 +1,9 @@
 #include "core/search/float8_search.h"
 
+#include <stdlib.h>
+
 #include "core/base/parallel.h"
+#include "core/knn/ties.h"
 
 /* Covers ties, and the rounding of a norm of LOF_MAX_DIMS terms. */
 #define WIDENING (1 + 1e-9)
@@ -11,10 +14,12 @@ typedef struct Descent {
     const double *query;
     int32_t own; /* the point that is the query, or -1 */
     int32_t needed;
+    int32_t heads; /* points of a speck that are listed one by one */
     LofList *list;
-    LofList even;  /* leaves, by number, whose points all have the same norm */
-    int64_t limit; /* the count at which to tighten the bound */
+    LofList specks; /* by node */
+    int64_t limit;  /* the count at which to tighten the bound */
     double bound;
+    double least_diagonal; /* as in the index */
     double *corner;
     int64_t spent;
 } Descent;
@@ -53,37 +58,35 @@ static void scan_leaf(Descent *descent, const LofNode *leaf)
     lof_pace(descent->env, &descent->spent, (int64_t) leaf->count * tree->geometry->dims);
 }
 
-static double box_norm(const Descent *descent, const LofGeometry *geometry, int32_t node,
-                       bool farthest)
+static double box_norm(const Descent *descent, int32_t node)
 {
-    return lof_box_norm(descent->env, geometry, lof_tree_box(descent->tree, node), descent->query,
-                        farthest, descent->corner);
+    const LofTree *tree = descent->tree;
+    return lof_box_norm(descent->env, tree->geometry, lof_tree_box(tree, node), descent->query,
+                        descent->corner);
 }
 
-/*
- * From a sentinel like 1e30, a whole box rounds to one norm, which spares measuring its points.
- * While the largest gap stays the same, no step of a norm falls as another gap grows.
- */
-static bool is_even(const Descent *descent, int32_t node, double nearest)
+static bool is_speck(const Descent *descent, int32_t id, double nearest)
 {
-    const LofGeometry *geometry = descent->tree->geometry;
-    LofGeometry largest = *geometry;
-    largest.norm = LOF_NORM_MAX;
-    return nearest > 0 && geometry->form == LOF_FORM_NORM &&
-           box_norm(descent, geometry, node, true) == nearest &&
-           box_norm(descent, &largest, node, true) == box_norm(descent, &largest, node, false);
+    const LofTree *tree = descent->tree;
+    return nearest * LOF_SPECK >= descent->least_diagonal && tree->nodes[id].children &&
+           tree->nodes[id].count > descent->heads &&
+           nearest * LOF_SPECK >= lof_tree_diagonal(descent->env, tree, id);
 }
 
-static void note_even_leaves(Descent *descent, const LofNode *node, double norm)
+static void add_speck(Descent *descent, int32_t id, double distance)
 {
-    LofList *even = &descent->even;
-    if (node->children) {
-        note_even_leaves(descent, &descent->tree->nodes[node->children], norm);
-        note_even_leaves(descent, &descent->tree->nodes[node->children + 1], norm);
-    } else if (lof_list_reserve(descent->env, even, (int64_t) even->count + 1)) {
-        even->ids[even->count] = node->leaf;
-        even->distances[even->count++] = norm;
+    LofList *list = descent->list;
+    LofList *specks = &descent->specks;
+    if (!lof_list_reserve(descent->env, list, (int64_t) list->count + descent->heads) ||
+        !lof_list_reserve(descent->env, specks, (int64_t) specks->count + 1))
+        return;
+    for (int32_t i = 0; i < descent->heads; i++) {
+        list->ids[list->count] = descent->tree->nodes[id].begin + i;
+        list->distances[list->count++] = distance;
     }
+    specks->ids[specks->count] = id;
+    specks->distances[specks->count++] = distance;
+    tighten(descent, distance);
 }
 
 static void descend(Descent *descent, int32_t id, double nearest)
@@ -92,18 +95,15 @@ static void descend(Descent *descent, int32_t id, double nearest)
     const LofNode *node = &tree->nodes[id];
     if (!lof_pace(descent->env, &descent->spent, 5 * (int64_t) tree->geometry->dims))
         return;
-    if (is_even(descent, id, nearest)) {
-        note_even_leaves(descent, node, nearest);
-        if (node->count >= descent->needed)
-            tighten(descent, nearest);
+    if (is_speck(descent, id, nearest)) {
+        add_speck(descent, id, nearest);
         return;
     }
     if (!node->children) {
         scan_leaf(descent, node);
         return;
     }
-    double norms[2] = {box_norm(descent, tree->geometry, node->children, false),
-                       box_norm(descent, tree->geometry, node->children + 1, false)};
+    double norms[2] = {box_norm(descent, node->children), box_norm(descent, node->children + 1)};
     int nearer = norms[1] < norms[0];
     for (int turn = 0; turn < 2 && lof_ok(descent->env); turn++) {
         if (norms[nearer ^ turn] <= descent->bound)
@@ -111,44 +111,36 @@ static void descend(Descent *descent, int32_t id, double nearest)
     }
 }
 
-static const LofNode *even_leaf(const Descent *descent, int32_t i)
+static int compare_runs(const void *first, const void *second)
 {
-    return &descent->tree->nodes[descent->tree->leaves[descent->even.ids[i]]];
+    const LofTiedRun *a = first;
+    const LofTiedRun *b = second;
+    return lof_comes_before(b->distance, b->begin, a->distance, a->begin) -
+           lof_comes_before(a->distance, a->begin, b->distance, b->begin);
 }
 
-/* These can be nearly all the points, so they are merged into the list in order, from its end. */
-static void add_even_leaves(Descent *descent)
+static void deliver_with_runs(const Descent *descent, int32_t query, LofSink *sink, int worker)
 {
     LofEnv *env = descent->env;
-    LofList *list = descent->list;
-    LofList *even = &descent->even;
-    lof_list_keep_within(even, descent->bound);
-    int32_t end = list->count;
-    for (int32_t i = 0; i < even->count; i++)
-        end += even_leaf(descent, i)->count;
-    if (!lof_list_reserve(env, list, end) || !lof_list_sort(env, list) || !lof_list_sort(env, even))
+    LofTiedRun *items = LOF_NEW(env, LofTiedRun, descent->specks.count);
+    if (!items)
         return;
-
-    int32_t left = list->count;
-    int32_t *ids = list->ids;
-    double *norms = list->distances;
-    list->count = end;
-    for (int32_t i = even->count - 1; i >= 0 && lof_pace(env, &descent->spent, LOF_LEAF); i--) {
-        LofNode leaf = *even_leaf(descent, i);
-        double norm = even->distances[i];
-        while (left > 0 && lof_comes_before(norm, leaf.begin, norms[left - 1], ids[left - 1])) {
-            ids[--end] = ids[--left];
-            norms[end] = norms[left];
-        }
-        end -= leaf.count;
-        for (int32_t j = 0; j < leaf.count; j++) {
-            ids[end + j] = leaf.begin + j;
-            norms[end + j] = norm;
-        }
+    LofTiedRuns runs = {items, descent->specks.count};
+    for (int32_t i = 0; i < runs.count; i++) {
+        const LofNode *node = &descent->tree->nodes[descent->specks.ids[i]];
+        items[i] = (LofTiedRun){node->begin + descent->heads, node->begin + node->count,
+                                descent->specks.distances[i]};
     }
+    qsort(items, runs.count, sizeof *items, compare_runs);
+    if (sink->take_tied)
+        sink->take_tied(sink, worker, query, descent->list, runs);
+    else if (lof_list_sort(env, descent->list) && lof_list_add_runs(env, descent->list, runs))
+        sink->take(sink, worker, query, descent->list);
+    lof_free(env, items);
 }
 
-bool lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofList *list)
+void lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
+                       LofSink *sink, int worker)
 {
     const LofTree *tree = search->index->tree;
     bool is_point = search->source.queries_are_points;
@@ -159,18 +151,37 @@ bool lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofL
                        lof_read_point(env, queries, query, room),
                        .own = is_point ? query : -1,
                        .needed = LOF_MAX(search->needed - is_point, 1),
+                       .heads = search->needed,
                        .list = list,
                        .limit = search->needed,
                        .bound = INFINITY,
+                       .least_diagonal = search->index->least_diagonal,
                        .corner = LOF_NEW(env, double, tree->geometry->dims)};
     list->count = 0;
     if (descent.corner)
-        descend(&descent, 0, 0);
-    if (lof_ok(env) && descent.even.count > 0)
-        add_even_leaves(&descent);
+        descend(&descent, 0, box_norm(&descent, 0));
     if (lof_ok(env) && tree->geometry->form != LOF_FORM_NORM)
         lof_search_measure(search, env, query, list, 0);
-    lof_list_free(env, &descent.even);
+    lof_list_keep_within(&descent.specks, descent.bound);
+    if (lof_checkpoint(env) && descent.specks.count > 0)
+        deliver_with_runs(&descent, query, sink, worker);
+    else if (lof_ok(env))
+        sink->take(sink, worker, query, list);
+    lof_list_free(env, &descent.specks);
     lof_free(env, descent.corner);
-    return lof_checkpoint(env);
+}
+
+void lof_deliver_many(const LofSearch *search, LofEnv *env, int32_t query, LofList *candidates,
+                      LofSink *sink, int worker)
+{
+    if (!lof_checkpoint(env))
+        return;
+    double farthest = lof_largest_magnitude(candidates->distances, candidates->count);
+    if (farthest * (2 * LOF_SPECK) < search->index->least_diagonal) {
+        sink->take(sink, worker, query, candidates);
+        return;
+    }
+    LofList list = {0};
+    lof_float8_search(search, env, query, &list, sink, worker);
+    lof_list_free(env, &list);
 }

@@ -2,12 +2,16 @@
 
 #include "core/base/kernel.h"
 #include "core/base/list.h"
+#include "core/search/anchors.h"
 
 /* One more leaf can arrive before a limit is seen. */
 #define OVERRUN (LOF_LEAF + LOF_PADDING)
 
 /* The filter serves a query while its error is below this share of the neighbours' distance. */
 #define TOLERATED_ERROR (1.0F / 64)
+
+/* From this many times a typical point's distance, rounding blurs all that lie near the centre. */
+#define REMOTE 1e4F
 
 /* Beyond these, ranking is slower than collecting, or too long between checkpoints. */
 #define MOST_RANKED 256
@@ -76,6 +80,7 @@ void lof_batch_free(LofQueryBatch *batch)
         }
     }
     lof_free(batch->env, batch->columns);
+    lof_free(batch->env, batch->pull_rows);
     lof_free(batch->env, batch->shared_ids);
     lof_free(batch->env, batch->ranks.best);
     lof_free(batch->env, batch);
@@ -106,40 +111,81 @@ static bool grow(LofEnv *env, LofLane *lane)
 void lof_batch_make_room(LofQueryBatch *batch, int number)
 {
     LofLane *lane = &batch->lanes[number];
-    float distance = batch->filter.squares ? sqrtf(lane->threshold) : lane->threshold;
-    bool is_served =
-        batch->errors[number] <= distance * TOLERATED_ERROR && batch->bounds[number] < FLT_MAX;
+    float key = lane->threshold + batch->margins[number];
+    float distance = batch->filter.squares ? sqrtf(key) : key;
+    bool is_remote = distance > REMOTE && !batch->is_anchored;
+    bool is_served = batch->errors[number] <= distance * TOLERATED_ERROR && !is_remote &&
+                     batch->bounds[number] < FLT_MAX;
     if (!is_served || !grow(batch->env, lane))
         batch->live &= ~(UINT64_C(1) << number);
+}
+
+static void copy_to_column(size_t dims, const float *rows, int number, float *columns)
+{
+    for (size_t j = 0; j < dims; j++)
+        columns[j * LOF_LEAF + number] = rows[number * dims + j];
+}
+
+/* The lane's row has been written. */
+static inline void begin_lane(LofQueryBatch *batch, int number, float margin)
+{
+    size_t dims = batch->normalization->dims;
+    copy_to_column(dims, batch->rows, number, batch->columns);
+    LofLane *lane = &batch->lanes[number];
+    lane->count = 0;
+    lane->limit = batch->needed;
+    lane->threshold = FLT_MAX;
+    batch->errors[number] =
+        lof_normalization_error(batch->normalization, batch->rows + number * dims);
+    batch->margins[number] = margin;
+    batch->bounds[number] = FLT_MAX;
+    batch->live |= (uint64_t) (batch->errors[number] + margin <= FLT_MAX) << number;
+}
+
+static uint64_t walk(LofQueryBatch *batch, int32_t root, bool is_anchored)
+{
+    batch->root = root;
+    batch->is_anchored = is_anchored;
+    if (batch->live)
+        batch->env->kernel->walk(batch);
+    return batch->live;
 }
 
 uint64_t lof_batch_search(LofQueryBatch *batch, const LofNormalization *normalization,
                           const double *const *queries, uint64_t lanes)
 {
-    size_t dims = normalization->dims;
     batch->normalization = normalization;
     batch->live = 0;
     const LofTree *tree = batch->index->tree;
     bool is_in_bulk = tree->bulk.centre && tree->bulk.count >= batch->needed;
     while (lanes && lof_batch_may_go_on(batch)) {
         int number = lof_pop_bit(&lanes);
-        float *row = batch->rows + number * dims;
-        lof_normalize(normalization, queries[number], row, 1);
-        for (size_t j = 0; j < dims; j++)
-            batch->columns[j * LOF_LEAF + number] = row[j];
-
-        LofLane *lane = &batch->lanes[number];
-        lane->count = 0;
-        lane->limit = batch->needed;
-        lane->threshold = FLT_MAX;
-        batch->errors[number] = lof_normalization_error(normalization, row);
-        batch->bounds[number] = FLT_MAX;
-        batch->live |= (uint64_t) (batch->errors[number] <= FLT_MAX) << number;
+        lof_normalize(normalization, queries[number],
+                      batch->rows + (size_t) number * normalization->dims, 1);
+        begin_lane(batch, number, 0);
         is_in_bulk =
             is_in_bulk && lof_bulk_holds(batch->env, &tree->bulk, tree->geometry, queries[number]);
     }
-    batch->root = is_in_bulk ? tree->nodes[0].children : 0;
-    if (batch->live)
-        batch->env->kernel->walk(batch);
-    return batch->live;
+    return walk(batch, is_in_bulk ? tree->nodes[0].children : 0, false);
+}
+
+uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *queries,
+                                   uint64_t lanes)
+{
+    size_t dims = batch->index->normalization.dims;
+    if (!batch->pull_rows)
+        batch->pull_rows = LOF_NEW_ZEROED(batch->env, float, 2 * dims * LOF_LEAF);
+    if (!batch->pull_rows)
+        return 0;
+    batch->pull_columns = batch->pull_rows + dims * LOF_LEAF;
+    batch->normalization = &batch->index->normalization;
+    batch->live = 0;
+    while (lanes && lof_batch_may_go_on(batch)) {
+        int number = lof_pop_bit(&lanes);
+        float margin = lof_anchor(batch->index, queries[number], batch->rows + number * dims,
+                                  batch->pull_rows + number * dims);
+        copy_to_column(dims, batch->pull_rows, number, batch->pull_columns);
+        begin_lane(batch, number, margin);
+    }
+    return walk(batch, 0, true);
 }

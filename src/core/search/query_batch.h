@@ -43,15 +43,19 @@ typedef struct LofQueryBatch {
     int64_t scan_cost;
     int64_t unchecked_cost;
 
-    float *rows;    /* the queries, one after another */
-    float *columns; /* the same, as a block */
-    float *block;   /* a leaf, or two boxes, in a normalization other than the index's */
+    float *rows;      /* the queries, one after another */
+    float *columns;   /* the same, as a block */
+    float *block;     /* a leaf, or two boxes, in a normalization other than the index's */
+    bool is_anchored; /* the queries are then anchors.h's anchors */
+    float *pull_rows; /* as `rows` and `columns`; NULL until a batch is anchored */
+    float *pull_columns;
     float *shared_keys;
     int32_t *shared_ids;
     bool is_ranking;
     LofRanks ranks;
     _Alignas(64) float bounds[LOF_LEAF];
-    float errors[LOF_LEAF]; /* from normalizing each lane's query */
+    float errors[LOF_LEAF];  /* from normalizing each lane's query */
+    float margins[LOF_LEAF]; /* of anchors; otherwise 0 */
     LofLane lanes[LOF_LEAF];
 } LofQueryBatch;
 
@@ -66,6 +70,10 @@ void lof_batch_free(LofQueryBatch *batch);
  */
 uint64_t lof_batch_search(LofQueryBatch *batch, const LofNormalization *normalization,
                           const double *const *queries, uint64_t lanes);
+
+/* The same in the index's normalization, for queries that lof_wants_anchor(). */
+uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *queries,
+                                   uint64_t lanes);
 
 /* For the kernel: grows a lane to its limit, or drops it if rounding is what keeps it full. */
 void lof_batch_make_room(LofQueryBatch *batch, int number);

@@ -1,15 +1,17 @@
 /*
- * Most queries are served by the float32 filter, with the points as the index normalized them. A
- * tight cluster far from the centre is tried again with the points centred there, and what remains
- * is searched in float8.
+ * Most queries are served by the float32 filter, with the points as the index normalized them. New
+ * rows that are far from all the points are anchored first. A tight cluster far from the centre is
+ * tried again with the points normalized around it, and what remains is searched in float8.
  */
 #include "core/search/tree_search.h"
 
 #include "core/base/parallel.h"
+#include "core/search/anchors.h"
 #include "core/search/float8_search.h"
 #include "core/search/query_batch.h"
 
 #define FEWEST_TO_RECENTRE 3
+#define CLUSTER_WIDTH 0x1p16 /* times the gap between two of its queries */
 #define MAX_PROBES 32
 
 #define WIDE_DIMS 100 /* from here, the tree must prune far more than half to win */
@@ -19,7 +21,8 @@
 typedef struct Searcher {
     _Alignas(64) LofQueryBatch *batch;
     LofList list;
-    double *rooms; /* for a batch of queries that are held in float4 */
+    double *rooms;   /* for a batch of queries that are held in float4 */
+    double *scratch; /* a value for each axis */
 } Searcher;
 
 typedef struct TreeJob {
@@ -43,6 +46,7 @@ typedef struct Pending {
     int32_t ids[LOF_LEAF];
     const double *points[LOF_LEAF];
     uint64_t lanes;
+    int32_t node; /* of the queries' tree, unless they are listed */
 } Pending;
 
 static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pending)
@@ -55,6 +59,7 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pen
         searcher->batch = lof_batch_create(job->env, search->index, search->needed,
                                            LOF_MIN(job->count, LOF_LEAF));
         searcher->rooms = LOF_NEW(job->env, double, (room * LOF_LEAF));
+        searcher->scratch = LOF_NEW(job->env, double, search->index->normalization.dims);
     }
     if (!lof_ok(job->env))
         return false;
@@ -62,7 +67,8 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pen
     int32_t begin = (int32_t) (number * job->batch_size);
     int32_t count = LOF_MIN(job->count - begin, job->batch_size);
     if (!job->listed) {
-        const LofNode *leaf = &search->queries->nodes[search->queries->leaves[number]];
+        pending->node = search->queries->leaves[number];
+        const LofNode *leaf = &search->queries->nodes[pending->node];
         begin = leaf->begin;
         count = leaf->count;
     }
@@ -90,42 +96,99 @@ static bool deliver(TreeJob *job, int worker, int32_t query, int32_t *ids, int32
             lof_list_all_but(&list, ids, count, query);
     }
     lof_search_measure(job->search, job->env, query, &list, 0);
-    if (count > LOF_LEAF ? !lof_checkpoint(job->env) : !lof_ok(job->env))
-        return false;
-    job->sink->take(job->sink, worker, query, &list);
+    lof_deliver(job->search, job->env, query, &list, job->sink, worker);
     return lof_ok(job->env);
 }
 
-/* Delivers the lanes that a normalization can serve, takes them off the batch, and counts them. */
-static int search_normalized(TreeJob *job, int worker, Pending *pending,
-                             const LofNormalization *normalization)
+/* Takes the lanes that the batch has served off those that are pending. */
+static void deliver_lanes(TreeJob *job, int worker, Pending *pending, uint64_t served)
 {
-    LofQueryBatch *batch = job->searchers[worker].batch;
-    uint64_t served = lof_batch_search(batch, normalization, pending->points, pending->lanes);
+    const LofQueryBatch *batch = job->searchers[worker].batch;
     pending->lanes &= ~served;
-    for (uint64_t lanes = served; lanes && lof_ok(job->env);) {
-        int number = lof_pop_bit(&lanes);
+    while (served && lof_ok(job->env)) {
+        int number = lof_pop_bit(&served);
         const LofLane *lane = &batch->lanes[number];
         deliver(job, worker, pending->ids[number], lane->ids, lane->count);
     }
-    return __builtin_popcountll(served);
+}
+
+/* Most leaves of queries lie within the points' box, and need no closer look. */
+static bool may_be_far(const TreeJob *job, const Pending *pending)
+{
+    const LofSearch *search = job->search;
+    if (search->source.queries_are_points || job->listed)
+        return !search->source.queries_are_points;
+    int32_t dims = search->index->normalization.dims;
+    const double *own = lof_tree_box(search->queries, pending->node);
+    const double *all = lof_tree_box(search->index->tree, 0);
+    bool is_outside = false;
+    for (int32_t j = 0; j < dims; j++)
+        is_outside |= own[j] < all[j] || own[dims + j] > all[dims + j];
+    return is_outside;
+}
+
+static uint64_t far_lanes(TreeJob *job, int worker, const Pending *pending)
+{
+    uint64_t far = 0;
+    for (uint64_t lanes = may_be_far(job, pending) ? pending->lanes : 0; lanes;) {
+        int number = lof_pop_bit(&lanes);
+        far |= (uint64_t) lof_wants_anchor(job->env, job->search->index, pending->points[number],
+                                           job->searchers[worker].scratch)
+               << number;
+    }
+    return far;
+}
+
+/* The lanes that lie around the first, and in `*gap` how near the nearest of them is. */
+static uint64_t cluster_of_first(TreeJob *job, const Pending *pending, uint64_t lanes, double *gap)
+{
+    const LofGeometry *geometry = job->search->index->tree->geometry;
+    uint64_t others = lanes;
+    int first = lof_pop_bit(&others);
+    double gaps[LOF_LEAF] = {0};
+    *gap = DBL_MAX;
+    while (others) {
+        int number = lof_pop_bit(&others);
+        gaps[number] =
+            lof_norm_between(job->env, geometry, pending->points[first], pending->points[number]);
+        *gap = LOF_MIN(gaps[number], *gap);
+    }
+    uint64_t cluster = 0;
+    for (int number = 0; number < LOF_LEAF; number++)
+        cluster |= (uint64_t) (gaps[number] / CLUSTER_WIDTH <= *gap) << number;
+    return cluster & lanes;
+}
+
+static void search_clusters(TreeJob *job, int worker, Pending *pending, uint64_t untried)
+{
+    Searcher *searcher = &job->searchers[worker];
+    while (__builtin_popcountll(untried) >= FEWEST_TO_RECENTRE && lof_checkpoint(job->env)) {
+        double gap;
+        uint64_t cluster = cluster_of_first(job, pending, untried, &gap);
+        LofNormalization local = lof_normalization_around(job->search->index->tree->geometry,
+                                                          pending->points[__builtin_ctzll(cluster)],
+                                                          gap * CLUSTER_WIDTH, searcher->scratch);
+        if (__builtin_popcountll(cluster) >= FEWEST_TO_RECENTRE)
+            deliver_lanes(job, worker, pending,
+                          lof_batch_search(searcher->batch, &local, pending->points, cluster));
+        untried &= ~cluster;
+    }
 }
 
 static void search_batch(TreeJob *job, int worker, Pending *pending)
 {
-    const LofIndex *index = job->search->index;
-    search_normalized(job, worker, pending, &index->normalization);
-    while (__builtin_popcountll(pending->lanes) >= FEWEST_TO_RECENTRE && lof_ok(job->env)) {
-        LofNormalization local = index->normalization;
-        local.centre = pending->points[__builtin_ctzll(pending->lanes)];
-        if (search_normalized(job, worker, pending, &local) < FEWEST_TO_RECENTRE)
-            break;
-    }
+    LofQueryBatch *batch = job->searchers[worker].batch;
+    uint64_t far = far_lanes(job, worker, pending);
+    deliver_lanes(job, worker, pending,
+                  lof_batch_search(batch, &job->search->index->normalization, pending->points,
+                                   pending->lanes & ~far));
+    search_clusters(job, worker, pending, pending->lanes & ~far);
+    if (far)
+        deliver_lanes(job, worker, pending, lof_batch_search_anchored(batch, pending->points, far));
     LofList *list = &job->searchers[worker].list;
     while (pending->lanes && lof_ok(job->env)) {
         int number = lof_pop_bit(&pending->lanes);
-        if (lof_float8_search(job->search, job->env, pending->ids[number], list))
-            job->sink->take(job->sink, worker, pending->ids[number], list);
+        lof_float8_search(job->search, job->env, pending->ids[number], list, job->sink, worker);
     }
 }
 
@@ -147,6 +210,7 @@ static bool run(TreeJob *job, int64_t batches, double batch_cost, LofWork work)
         lof_batch_free(job->searchers[worker].batch);
         lof_free(env, job->searchers[worker].rooms);
         lof_list_free(env, &job->searchers[worker].list);
+        lof_free(env, job->searchers[worker].scratch);
     }
     lof_free(env, job->searchers);
     return true;
@@ -194,8 +258,8 @@ static bool prunes_half(LofEnv *env, const LofTree *tree, const LofNode *leaf, d
     int pruned = 0;
     for (int i = 0; i < GLANCED_LEAVES; i++) {
         int32_t node = tree->leaves[lof_sample_position(i, GLANCED_LEAVES, tree->leaf_count)];
-        pruned += lof_box_norm(env, tree->geometry, lof_tree_box(tree, node), query, false,
-                               corner) > nearest;
+        pruned +=
+            lof_box_norm(env, tree->geometry, lof_tree_box(tree, node), query, corner) > nearest;
     }
     return 2 * pruned >= GLANCED_LEAVES;
 }

@@ -37,14 +37,14 @@ LOF_INLINE void one_lane_keys(LofNorm norm, size_t dims, const float *query, con
     keys[1] = both[1];
 }
 
-LOF_INLINE void boxes_keys(LofNorm norm, LofQueryBatch *batch, const float *boxes, uint64_t lanes,
-                           Floats result[2][LEAF_VECTORS])
+LOF_INLINE void boxes_keys(LofNorm norm, LofQueryBatch *batch, const float *pulls,
+                           const float *boxes, uint64_t lanes, Floats result[2][LEAF_VECTORS])
 {
     int32_t dims = batch->normalization->dims;
     /* Deep in the tree few lanes remain, and taking them one by one needs fewer instructions. */
     int64_t one_by_one = __builtin_popcountll(lanes) * (10 * lof_divide_up(dims, FLOATS) + 30);
     int64_t all_at_once = (int64_t) 8 * LEAF_VECTORS * dims;
-    if (norm != LOF_NORM_P && one_by_one < all_at_once) {
+    if (norm != LOF_NORM_P && !pulls && one_by_one < all_at_once) {
         batch->cost += 20 + 5 * one_by_one / (8 * LEAF_VECTORS);
         memset(result, 0, 2 * sizeof *result);
         while (lanes) {
@@ -58,7 +58,7 @@ LOF_INLINE void boxes_keys(LofNorm norm, LofQueryBatch *batch, const float *boxe
     }
     batch->cost += 5 * batch->scan_cost;
     for (size_t first = 0; first < 2; first += TARGETS) {
-        Targets targets = {0};
+        Targets targets = {.pulls = pulls};
         UNROLLED
         for (size_t t = 0; t < TARGETS; t++) {
             targets.low[t] = boxes + (first + t) * 2 * dims;
@@ -79,14 +79,16 @@ static void children_keys(LofQueryBatch *batch, const LofNode *node, uint64_t la
 {
     LofNorm norm = batch->index->tree->geometry->norm;
     const float *boxes = lof_batch_boxes(batch, node->children);
-    if (norm == LOF_NORM_2)
-        boxes_keys(LOF_NORM_2, batch, boxes, lanes, keys);
+    if (norm == LOF_NORM_2 && batch->is_anchored && batch->pull_columns)
+        boxes_keys(LOF_NORM_2, batch, batch->pull_columns, boxes, lanes, keys);
+    else if (norm == LOF_NORM_2)
+        boxes_keys(LOF_NORM_2, batch, NULL, boxes, lanes, keys);
     else if (norm == LOF_NORM_1)
-        boxes_keys(LOF_NORM_1, batch, boxes, lanes, keys);
+        boxes_keys(LOF_NORM_1, batch, NULL, boxes, lanes, keys);
     else if (norm == LOF_NORM_MAX)
-        boxes_keys(LOF_NORM_MAX, batch, boxes, lanes, keys);
+        boxes_keys(LOF_NORM_MAX, batch, NULL, boxes, lanes, keys);
     else
-        boxes_keys(LOF_NORM_P, batch, boxes, lanes, keys);
+        boxes_keys(LOF_NORM_P, batch, NULL, boxes, lanes, keys);
 }
 
 #endif

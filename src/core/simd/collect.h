@@ -15,7 +15,8 @@ static void tighten(LofQueryBatch *batch, int number)
     int32_t count = lane->count;
     float high = lane->threshold < FLT_MAX ? lane->threshold : largest_key(keys, count);
     lane->threshold = lower_threshold(keys, count, batch->needed, 0, high);
-    float bound = lof_filter_bound(&batch->filter, lane->threshold, batch->errors[number]);
+    float bound = lof_filter_bound(&batch->filter, lane->threshold + batch->margins[number],
+                                   batch->errors[number]);
     batch->bounds[number] = bound;
 
     int32_t kept = 0;
@@ -40,14 +41,14 @@ typedef struct Hits {
 } Hits;
 
 /* Most scans find nothing, but a branch on that would often be mispredicted. */
-LOF_INLINE int find_hits(LofNorm norm, int32_t dims, const LofQueryBatch *batch, const float *block,
-                         uint64_t lanes, Hits *restrict hits)
+LOF_INLINE int find_hits(LofNorm norm, int32_t dims, const LofQueryBatch *batch, const float *pulls,
+                         const float *block, uint64_t lanes, Hits *restrict hits)
 {
     int count = 0;
     while (lanes && lof_batch_may_go_on(batch)) {
         int numbers[TARGETS];
         TargetKeys keys;
-        int taken = next_lanes_keys(norm, dims, batch, block, &lanes, numbers, keys);
+        int taken = next_lanes_keys(norm, dims, batch, pulls, block, &lanes, numbers, keys);
         UNROLLED
         for (int t = 0; t < TARGETS; t++) {
             UNROLLED
@@ -84,14 +85,16 @@ __attribute__((noinline)) static void collect_leaf(LofQueryBatch *batch, const L
     int32_t dims = geometry->dims;
     Hits hits;
     int count;
-    if (geometry->norm == LOF_NORM_2)
-        count = find_hits(LOF_NORM_2, dims, batch, block, lanes, &hits);
+    if (geometry->norm == LOF_NORM_2 && batch->is_anchored && batch->pull_rows)
+        count = find_hits(LOF_NORM_2, dims, batch, batch->pull_rows, block, lanes, &hits);
+    else if (geometry->norm == LOF_NORM_2)
+        count = find_hits(LOF_NORM_2, dims, batch, NULL, block, lanes, &hits);
     else if (geometry->norm == LOF_NORM_1)
-        count = find_hits(LOF_NORM_1, dims, batch, block, lanes, &hits);
+        count = find_hits(LOF_NORM_1, dims, batch, NULL, block, lanes, &hits);
     else if (geometry->norm == LOF_NORM_MAX)
-        count = find_hits(LOF_NORM_MAX, dims, batch, block, lanes, &hits);
+        count = find_hits(LOF_NORM_MAX, dims, batch, NULL, block, lanes, &hits);
     else
-        count = find_hits(LOF_NORM_P, dims, batch, block, lanes, &hits);
+        count = find_hits(LOF_NORM_P, dims, batch, NULL, block, lanes, &hits);
 
     uint64_t due = 0;
     for (int i = 0; i < count; i++) {

@@ -76,6 +76,8 @@ typedef struct Targets {
     const float *low[TARGETS];
     const float *high[TARGETS]; /* for boxes only */
     float bounds[TARGETS];      /* for points only */
+    const float *pulls;         /* of anchors.h, or NULL: for boxes, laid out as the block is */
+    size_t pull_rows[TARGETS];  /* for points: where each one's pulls begin */
 } Targets;
 
 typedef Floats TargetKeys[TARGETS][LEAF_VECTORS];
@@ -100,6 +102,17 @@ LOF_INLINE bool all_beyond(TargetKeys keys, Targets targets)
     return !any;
 }
 
+LOF_INLINE Floats pulls_at(Targets targets, bool is_box, int t, size_t j, size_t v)
+{
+    return is_box ? load_floats(targets.pulls + j * LOF_LEAF + v * FLOATS)
+                  : all_floats(targets.pulls[targets.pull_rows[t] + j]);
+}
+
+LOF_INLINE Floats add_pulled(Floats keys, Floats gaps, Floats pulls)
+{
+    return multiply_add(abs_floats(gaps), abs_floats(gaps) + pulls, keys);
+}
+
 LOF_INLINE void add_axes(LofNorm norm, int32_t j, int32_t end, const float *block, Targets targets,
                          bool is_box, TargetKeys keys)
 {
@@ -111,7 +124,9 @@ LOF_INLINE void add_axes(LofNorm norm, int32_t j, int32_t end, const float *bloc
             UNROLLED
             for (int t = 0; t < TARGETS; t++) {
                 Floats gaps = gaps_on_axis(values, targets.low[t], targets.high[t], is_box, j);
-                keys[t][v] = add_to_keys(norm, keys[t][v], gaps);
+                keys[t][v] = targets.pulls
+                                 ? add_pulled(keys[t][v], gaps, pulls_at(targets, is_box, t, j, v))
+                                 : add_to_keys(norm, keys[t][v], gaps);
             }
         }
     } while (++j < end);
@@ -144,10 +159,10 @@ LOF_INLINE void block_keys(LofNorm norm, float p, int32_t dims, const float *blo
 
 /* Takes up to TARGETS lanes off a mask, and counts them. Any places left over repeat the first. */
 LOF_INLINE int next_lanes_keys(LofNorm norm, int32_t dims, const LofQueryBatch *batch,
-                               const float *block, uint64_t *lanes, int numbers[TARGETS],
-                               TargetKeys keys)
+                               const float *pulls, const float *block, uint64_t *lanes,
+                               int numbers[TARGETS], TargetKeys keys)
 {
-    Targets targets = {0};
+    Targets targets = {.pulls = pulls};
     uint64_t first = *lanes;
     int taken = 0;
     UNROLLED
@@ -156,6 +171,7 @@ LOF_INLINE int next_lanes_keys(LofNorm norm, int32_t dims, const LofQueryBatch *
         numbers[t] = __builtin_ctzll(*lanes ? *lanes : first);
         *lanes &= *lanes - 1;
         targets.low[t] = batch->rows + (size_t) numbers[t] * dims;
+        targets.pull_rows[t] = (size_t) numbers[t] * dims;
         targets.bounds[t] = batch->bounds[numbers[t]];
     }
     block_keys(norm, batch->filter.p, dims, block, targets, false, keys);

@@ -43,7 +43,7 @@ LOF_INLINE uint64_t wanted_places(LofNorm norm, int32_t dims, const LofQueryBatc
     while (lanes) {
         int numbers[TARGETS];
         TargetKeys keys;
-        next_lanes_keys(norm, dims, batch, block, &lanes, numbers, keys);
+        next_lanes_keys(norm, dims, batch, NULL, block, &lanes, numbers, keys);
         UNROLLED
         for (int i = 0; i < TARGETS * LEAF_VECTORS; i++) {
             int t = i / LEAF_VECTORS;
