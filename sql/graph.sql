@@ -76,3 +76,12 @@ RESET ROLE;
 SET client_min_messages = warning;
 DROP SCHEMA graph CASCADE;
 DROP ROLE regress_lof_graph;
+
+-- Keys of 64 bits are hashed by their bits, so packed ones name the same nodes as plain ones do.
+CREATE VIEW ring AS
+SELECT i AS a, (i + step) % 100 AS b, 1 + (i * i + step) % 7 AS distance
+FROM generate_series(0::bigint, 99) i, generate_series(1, 3) step;
+CREATE VIEW plain_ring AS SELECT a::int AS source, b::int AS target, distance FROM ring;
+CREATE VIEW packed_ring AS SELECT (a << 32) + a AS source, (b << 32) + b AS target, distance FROM ring;
+SELECT count(*) FROM lof_graph('plain_ring', 2) plain, lof_graph('packed_ring', 2) packed
+WHERE plain.key::bigint = packed.key::bigint >> 32 AND plain.score = packed.score;

@@ -30,6 +30,14 @@ class Data(ServerTest):
                 with self.subTest(source=source, options=options):
                     self.assertEqual(self.rows(DIFFERENT.format(source, options)), [(60, 0)])
 
+    def test_generated_columns(self):
+        """From PostgreSQL 18 one may be virtual, and so missing from the stored row."""
+        kind = "VIRTUAL" if self.db.info.server_version >= 180000 else "STORED"
+        self.db.execute(f"""
+            CREATE TABLE t (id int, x float8, twice float8 GENERATED ALWAYS AS (2 * x) {kind});
+            INSERT INTO t SELECT i, sin(i) FROM generate_series(1, 60) i""")
+        self.assertEqual(self.rows(DIFFERENT.format("t", "NULL")), [(60, 0)])
+
     def test_wide_rows_are_neither_held_nor_sorted(self):
         """The notes take 10 MB."""
         self.db.execute("""

@@ -81,6 +81,12 @@ class SameResults(SpillTest):
                 self.assert_spills_to_same(f"SELECT result::text FROM {call} result")
         self.assert_leaves_nothing()
 
+    def test_threads_that_take_and_free_memory(self):
+        """Ties make the workers' lists grow, and only the backend's thread can use files."""
+        self.load(2000, "ARRAY(SELECT id >> i & 1 FROM generate_series(0, 11) i)")
+        self.assert_spills_to_same(calls.as_text("lof_table", k=300, metric="chebyshev"))
+        self.assert_leaves_nothing()
+
     def test_many_small_groups_that_are_held_together(self):
         self.load(40_000)
         self.db.execute("SET enable_sort = off")

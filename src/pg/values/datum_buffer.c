@@ -1,8 +1,8 @@
 #include "pg/values/datum_buffer.h"
 
 #include "access/detoast.h"
-#include "lib/stringinfo.h"
 #include "access/tupmacs.h"
+#include "lib/stringinfo.h"
 #include "utils/datum.h"
 
 static size_t alignment_of(Form_pg_attribute attribute)
