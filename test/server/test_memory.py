@@ -157,8 +157,8 @@ class Limit(SampleTest):
                 WHERE abs(s.score / e.score - 1) < 1e-9
             """
             with self.subTest(scores):
-                self.db.execute("SET lof.max_memory = '1GB'")
+                self.db.execute(f"SET lof.max_memory = '1GB'; {NO_SPILLING}")
                 self.assertRaises(TooMuch, self.db.execute, query)
-                self.db.execute("SET lof.max_memory = '8GB'")
+                self.db.execute("RESET temp_file_limit; RESET work_mem")
                 self.assertEqual(self.value(query), 140_000)
         self.assert_holds_nothing()
