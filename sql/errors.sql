@@ -45,7 +45,7 @@ SELECT lof(x, metric => 'euclid') OVER () FROM t;
 SELECT lof(x, scale => '') OVER () FROM t;
 SELECT lof(x, missing => 'mean') OVER () FROM t;
 SELECT lof(x, duplicates => 'drop') OVER () FROM t;
-SELECT lof(x, method => 'cof') OVER () FROM t;
+SELECT lof(x, method => 'abod') OVER () FROM t;
 SELECT lof(x, p => 3) OVER () FROM t;
 SELECT lof(x, metric => 'minkowski') OVER () FROM t;
 SELECT lof(x, metric => 'minkowski', p => 0.5) OVER () FROM t;

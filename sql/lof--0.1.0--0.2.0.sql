@@ -170,6 +170,31 @@ COMMENT ON FUNCTION lof_findings(
     float8, float8, integer
 ) IS 'flagged rows of a table, grouped by cause';
 
+-- Clusters
+
+CREATE FUNCTION lof_dbscan(
+    features "any", eps float8, min_points integer DEFAULT 5,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL
+) RETURNS integer
+    AS 'MODULE_PATHNAME', 'lof_dbscan_window'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+COMMENT ON FUNCTION lof_dbscan("any", float8, integer, text, float8, text, text)
+    IS 'DBSCAN cluster of each row within its partition, or NULL for noise';
+
+CREATE TYPE lof_optics_result AS ("position" integer, core_distance float8, reachability float8);
+COMMENT ON TYPE lof_optics_result IS 'result of lof_optics';
+
+CREATE FUNCTION lof_optics(
+    features "any", min_points integer DEFAULT 5, eps float8 DEFAULT NULL,
+    metric text DEFAULT NULL, p float8 DEFAULT NULL,
+    scale text DEFAULT NULL, missing text DEFAULT NULL
+) RETURNS lof_optics_result
+    AS 'MODULE_PATHNAME', 'lof_optics_window'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT lof_window_support;
+COMMENT ON FUNCTION lof_optics("any", integer, float8, text, float8, text, text)
+    IS 'place of each row in the OPTICS order of its partition, and its reachability';
+
 -- Planner support. CREATE OR REPLACE would drop it, so this comes last.
 
 CREATE FUNCTION lof_table_support(internal) RETURNS internal

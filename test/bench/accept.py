@@ -11,6 +11,7 @@ from scipy.special import erf, erfinv
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
+import clustering
 import novelty
 import peers
 import unification
@@ -87,6 +88,7 @@ def check_adbench(database, path):
 def checks(elki, adbench_paths):
     database = Database()
     yield from unification.checks(database)
+    yield from clustering.checks(database)
     for name, error in novelty.errors(database):
         yield check_scikit_learn(name, error)
     if elki:

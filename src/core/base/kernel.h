@@ -52,6 +52,10 @@ typedef struct LofKernel {
     /* Shortlists the neighbours of a batch of queries from the tree. */
     void (*walk)(struct LofQueryBatch *batch);
 
+    /* The points of a leaf's block whose keys from a normalized query are within a bound. */
+    uint64_t (*leaf_within)(const struct LofGeometry *geometry, const float *block,
+                            const float *query, float bound);
+
     /*
      * Quantizes a point, or fills an unused slot if `coordinates` is NULL. The last two are scratch
      * space for lof_padded_dims() numbers; `values` starts as zeros.

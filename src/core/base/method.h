@@ -14,7 +14,10 @@
     X(LOF_METHOD_LOOP, lof_method_loop)                                                            \
     X(LOF_METHOD_KNN, lof_method_knn)                                                              \
     X(LOF_METHOD_KNN_WEIGHT, lof_method_knn_weight)                                                \
-    X(LOF_METHOD_APPROXIMATE, lof_method_approximate)
+    X(LOF_METHOD_APPROXIMATE, lof_method_approximate)                                              \
+    X(LOF_METHOD_INFLO, lof_method_inflo)                                                          \
+    X(LOF_METHOD_LDOF, lof_method_ldof)                                                            \
+    X(LOF_METHOD_COF, lof_method_cof)
 
 #define LOF_METHOD_NUMBER(number, description) number,
 typedef enum LofMethod {
@@ -39,6 +42,10 @@ typedef struct LofMethodInfo {
     bool takes_k_rows;   /* and no more, so the order of tied neighbours matters */
     bool is_approximate; /* it may miss neighbours, where that saves time */
     LofCompared compares;
+
+    /* It scores only a dataset's own rows: no new rows, streams, or other sources of neighbours. */
+    bool needs_dataset;
+    int least_k; /* if that is above 1 */
 
     int working_values;              /* for each point and level, that the passes hand on */
     const struct LofPass *passes[4]; /* in order, up to a NULL; see score/scorer.h */

@@ -50,6 +50,20 @@ bool lof_index_fill_block(const LofIndex *index, const LofNode *leaf)
     return true;
 }
 
+static void fill_blocks(void *argument, int worker, int64_t begin, int64_t end)
+{
+    (void) worker;
+    const LofIndex *index = argument;
+    for (int64_t leaf = begin; leaf < end; leaf++)
+        lof_index_fill_block(index, &index->tree->nodes[index->tree->leaves[leaf]]);
+}
+
+bool lof_index_fill_blocks(LofEnv *env, const LofIndex *index)
+{
+    return lof_parallel(env, index->tree->leaf_count, 2.0 * LOF_LEAF * index->normalization.dims,
+                        fill_blocks, (void *) index);
+}
+
 static void convert_boxes(void *argument, int worker, int64_t begin, int64_t end)
 {
     (void) worker;

@@ -28,6 +28,9 @@ void lof_index_free(LofEnv *env, LofIndex *index);
 /* Fills one of the index's own blocks, unless another thread has begun to. */
 bool lof_index_fill_block(const LofIndex *index, const LofNode *leaf);
 
+/* Fills all that are empty. No search may be under way. */
+bool lof_index_fill_blocks(LofEnv *env, const LofIndex *index);
+
 /* Writes a leaf's block in any normalization. Unused places are infinitely far away. */
 void lof_fill_block(const LofTree *tree, const LofNode *leaf, const LofNormalization *normalization,
                     float *block);

@@ -42,7 +42,8 @@ typedef struct LofSource {
     void (*measure)(const struct LofSource *source, LofEnv *env, int32_t query, const int32_t *ids,
                     int32_t count, double *distances);
 
-    bool measures_slowly; /* so that distances are worth their memory, where there are few */
+    const LofPoints *points; /* NULL if they have no coordinates */
+    bool measures_slowly;    /* so that distances are worth their memory, where there are few */
     int32_t query_count;
     bool queries_are_points; /* otherwise they are new rows, and nobody's neighbours */
     const int32_t *weights;  /* rows at each point; NULL if that is always one */

@@ -22,6 +22,7 @@ static void transfer_options(LofCodec *codec, LofOptions *options)
     INT(options->missing, "missing", 0, LOF_MISSING_ERROR);
     INT(options->duplicates, "duplicates", 0, LOF_DUPLICATES_AUTO);
     INT(options->method, "method", 0, LOF_METHOD_COUNT - 1);
+    lof_codec_require(codec, "method", !lof_method(options->method)->needs_dataset);
     DOUBLE(options->p, "p", RANGE(1, INFINITY));
     DOUBLE(options->threshold, "threshold", FINITE);
     DOUBLE(options->contamination, "contamination", RANGE(0, 0.5));

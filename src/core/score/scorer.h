@@ -22,11 +22,13 @@ typedef struct LofScorer {
     int32_t count;             /* of queries */
     const int32_t *weights;    /* the rows that count at each query; NULL if that is always one */
     const double *k_distances; /* by query and level */
+    const LofSource *source;   /* of a kNN graph; NULL for contexts and streams */
 
     /* The rest starts unset. */
     const LofFitted *reference; /* what neighbours have: the scores' own, but for new rows */
     double *working;            /* the method's working values, zeroed */
     double *scratch;
+    LofList *lists; /* one for each worker, if the method needs a dataset */
 } LofScorer;
 
 typedef struct LofPass {
@@ -69,6 +71,19 @@ static inline double *lof_scratch(const LofScorer *scorer, int worker)
     return scorer->scratch + worker * (lof_levels(scorer->options) + 2 * (size_t) LOF_PADDING);
 }
 
+/* A worker's own list, with room for so many entries. It has no arrays on failure. */
+static inline LofList lof_scratch_list(const LofScorer *scorer, int worker, int64_t entries)
+{
+    LofList *list = &scorer->lists[worker];
+    return lof_list_reserve(scorer->env, list, entries + 1) ? *list : (LofList){0};
+}
+
+/* A checkpoint for a method that measures between neighbours, before it measures so many. */
+static inline bool lof_pace_measuring(const LofScorer *scorer, int64_t *spent, int64_t count)
+{
+    return lof_pace(scorer->env, spent, count * (2 + scorer->source->points->width));
+}
+
 /* A query's part of an array that is by query and level. */
 static inline double *lof_own_values(double *values, const LofNeighborhood *neighborhood)
 {
@@ -88,6 +103,17 @@ LOF_INLINE void lof_keep_sizes(const LofScorer *scorer, const LofNeighborhood *n
     }
 }
 
+/* A pile is ordinary, as is a ratio of 0 to 0. Only a division by 0 may give Infinity. */
+LOF_INLINE double lof_bounded_ratio(const LofScorer *scorer, const LofNeighborhood *neighborhood,
+                                    int32_t level, double ratio, bool divides_by_zero,
+                                    double ordinary)
+{
+    if (isnan(ratio) || level < neighborhood->piled_levels)
+        return ordinary;
+    bool is_infinite = divides_by_zero && scorer->options->duplicates == LOF_DUPLICATES_INFINITE;
+    return is_infinite ? ratio : LOF_MIN(ratio, LOF_MAX_RATIO);
+}
+
 /* How many times larger the query's size is than its neighbours', in the worker's scratch. */
 LOF_INLINE double *lof_size_ratios(const LofScorer *scorer, int worker,
                                    const LofNeighborhood *neighborhood, LofCompared compared)
@@ -96,14 +122,11 @@ LOF_INLINE double *lof_size_ratios(const LofScorer *scorer, int worker,
     const double *own = lof_own_values(scorer->scores->fitted.densities, neighborhood);
     lof_level_means(scorer->env, neighborhood, scorer->reference->densities, false, ratios);
     bool are_sizes = compared == LOF_COMPARES_SIZES;
-    bool allows_infinity = scorer->options->duplicates == LOF_DUPLICATES_INFINITE;
     for (int32_t level = 0; level < neighborhood->levels; level++) {
         double mean = ratios[level];
         double ratio = are_sizes ? own[level] / mean : mean / own[level];
-        bool is_infinite = allows_infinity && mean == (are_sizes ? 0 : INFINITY);
-        double ceiling = is_infinite ? INFINITY : LOF_MAX_RATIO;
-        ratios[level] =
-            isnan(ratio) || level < neighborhood->piled_levels ? 1 : LOF_MIN(ratio, ceiling);
+        ratios[level] = lof_bounded_ratio(scorer, neighborhood, level, ratio,
+                                          mean == (are_sizes ? 0 : INFINITY), 1);
     }
     return ratios;
 }

@@ -17,6 +17,7 @@ static void begin_scoring(LofScorer *scorer, double unit)
         scores->fitted.densities = lof_new_padded(env, values);
     scorer->reference = &scores->fitted;
     scorer->scratch = LOF_NEW(env, double, (levels + 2 * (size_t) LOF_PADDING) * env->host.threads);
+    scorer->lists = method->needs_dataset ? LOF_NEW_ZEROED(env, LofList, env->host.threads) : NULL;
     scorer->working = method->working_values > 0
                           ? LOF_NEW_ZEROED(env, double, (values * method->working_values))
                           : NULL;
@@ -24,6 +25,9 @@ static void begin_scoring(LofScorer *scorer, double unit)
 
 static bool end_scoring(const LofScorer *scorer)
 {
+    for (int worker = 0; scorer->lists && worker < scorer->env->host.threads; worker++)
+        lof_list_free(scorer->env, &scorer->lists[worker]);
+    lof_free(scorer->env, scorer->lists);
     lof_free(scorer->env, scorer->scratch);
     lof_free(scorer->env, scorer->working);
     return lof_ok(scorer->env);
@@ -55,6 +59,7 @@ bool lof_scores_compute(LofEnv *env, LofScores *scores, const LofKnnGraph *knn,
     int32_t count = knn->source->query_count;
     LofScorer scorer = {env,   scores,  &knn->options,
                         count, weights, .k_distances = knn->k_distances};
+    scorer.source = knn->source;
     double unit = lof_density_unit(knn->k_distances, count, lof_levels(&knn->options));
     return lof_run_passes(&scorer, unit, run_on_graph, (void *) knn);
 }

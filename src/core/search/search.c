@@ -48,6 +48,7 @@ LofSearch lof_search_for(const LofDistinctPoints *points, const LofDistinctPoint
     LofSource source = lof_source_counts(points, queries, varying);
     source.search = search_points;
     source.measure = measure_points;
+    source.points = &points->points;
     source.measures_slowly = geometry->dims > MEASURED_DIMS || geometry->norm == LOF_NORM_P;
     return (LofSearch){source, &points->index, &queries->tree,
                        LOF_MIN(k_max + 1, source.point_count)};

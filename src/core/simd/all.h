@@ -1,4 +1,5 @@
 /* Every kernel, compiled for the instruction set of the file that includes this. */
+#include "core/simd/leaf_within.h"
 #include "core/simd/level_sums.h"
 #include "core/simd/mark_pairs.h"
 #include "core/simd/norms.h"
@@ -20,6 +21,7 @@ const LofKernel KERNEL = {
     .sort = sort_short_list,
     .threshold = threshold_of_keys,
     .walk = walk_tree,
+    .leaf_within = leaf_within,
     .quantize = quantize_point,
     .mark_pairs = mark_pairs,
     .scan_pairs = scan_pairs,

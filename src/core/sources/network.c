@@ -1,6 +1,7 @@
 #include "core/sources/network.h"
 
 #include "core/base/parallel.h"
+#include "core/base/union_find.h"
 #include "core/score/scores.h"
 
 #define EDGE_COST 10 /* nanoseconds, for a jump in memory */
@@ -33,34 +34,22 @@ static bool pace(Network *network, int64_t edges)
     return lof_pace(network->env, &network->spent, edges * EDGE_COST);
 }
 
-/* In a forest whose trees are groups of copies. It shortens the path that it follows. */
-static int32_t root_of(int32_t *parents, int32_t point)
-{
-    for (; parents[point] != point; point = parents[point])
-        parents[point] = parents[parents[point]];
-    return point;
-}
-
 static void find_copies(Network *network)
 {
     const LofNetwork *graph = network->graph;
-    int32_t *representatives = network->representatives;
-    for (int32_t node = 0; node < graph->node_count && pace(network, 1); node++)
-        representatives[node] = node;
-    if (!lof_ok(network->env))
+    LofParent *parents = lof_singletons(network->env, graph->node_count);
+    if (!parents)
         return;
     for (int64_t i = 0; !graph->takes_every_edge && i < graph->edge_count && pace(network, 1);
          i++) {
-        if (graph->edges[i].distance > 0)
-            continue;
-        int32_t a = root_of(representatives, graph->edges[i].source);
-        int32_t b = root_of(representatives, graph->edges[i].target);
-        representatives[LOF_MAX(a, b)] = LOF_MIN(a, b);
+        if (graph->edges[i].distance == 0)
+            lof_unite(parents, graph->edges[i].source, graph->edges[i].target);
     }
     for (int32_t node = 0; node < graph->node_count && pace(network, 1); node++) {
-        representatives[node] = root_of(representatives, node);
-        network->sizes[representatives[node]]++;
+        network->representatives[node] = lof_root(parents, node);
+        network->sizes[network->representatives[node]]++;
     }
+    lof_free(network->env, (void *) parents);
 }
 
 typedef void (*EdgeAction)(Network *network, int32_t from, int32_t to, double distance);

@@ -79,6 +79,16 @@ static void float4_norms(const LofKernel *kernel, const LofGeometry *geometry, c
     }
 }
 
+double lof_norm_bound(const LofGeometry *geometry, double distance)
+{
+    double norm = distance;
+    if (geometry->form == LOF_FORM_ARC)
+        norm = 2 * sin(LOF_MIN(distance / LOF_GLOBE_RADIUS, M_PI) / 2);
+    else if (geometry->form == LOF_FORM_HALF_SQUARE)
+        norm = sqrt(2 * distance);
+    return (norm + 2 * geometry->slack) * (1 + 1e-9);
+}
+
 static void measure(const LofKernel *kernel, const LofGeometry *geometry, const double *query,
                     const LofPoints *points, const int32_t *ids, int32_t count, double *distances)
 {

@@ -84,6 +84,15 @@ void lof_copy_point(const LofEnv *env, const LofPoints *points, int32_t id, doub
 LofPoints lof_choose_points(LofEnv *env, const LofPoints *points, const int32_t *ids,
                             int32_t count);
 
+/* An order that depends on the coordinates alone. */
+static inline bool lof_point_precedes(const LofPoints *points, int32_t a, int32_t b)
+{
+    int32_t j = 0;
+    while (j < points->width - 1 && lof_coordinate(points, a, j) == lof_coordinate(points, b, j))
+        j++;
+    return lof_coordinate(points, a, j) < lof_coordinate(points, b, j);
+}
+
 /* Searches count on different points being apart, so their distance may not underflow to 0. */
 static inline double lof_kept_apart(double distance, bool differ)
 {
@@ -95,6 +104,9 @@ double lof_safe_norm(const LofGeometry *geometry, const double *a, const double 
 
 /* The distance that goes with a small norm. */
 double lof_distance_of_norm(const LofGeometry *geometry, double norm);
+
+/* No two points within a distance have a greater norm, even by rounding. */
+double lof_norm_bound(const LofGeometry *geometry, double distance);
 
 /*
  * Distances from `query` to the listed points. `distances` needs LOF_PADDING spare places. A long

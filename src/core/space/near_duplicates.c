@@ -109,14 +109,6 @@ static void split_groups(LofEnv *env, Groups *groups, const Column *column)
     }
 }
 
-static bool precedes(const LofPoints *points, int32_t a, int32_t b)
-{
-    int32_t j = 0;
-    while (j < points->width - 1 && lof_coordinate(points, a, j) == lof_coordinate(points, b, j))
-        j++;
-    return lof_coordinate(points, a, j) < lof_coordinate(points, b, j);
-}
-
 /* The lowest point stands for its group, whatever the order of the rows. */
 static void choose_representatives(LofEnv *env, const Groups *groups, const LofPoints *points,
                                    const int32_t *ids, int32_t count)
@@ -127,8 +119,9 @@ static void choose_representatives(LofEnv *env, const Groups *groups, const LofP
     for (int32_t i = 0; i < count && lof_pace(env, &spent, 10 + points->width); i++) {
         int32_t id = ids ? ids[i] : i;
         int32_t *representative = &lowest[groups->of_point[i]];
-        *representative =
-            *representative < 0 || precedes(points, id, *representative) ? id : *representative;
+        *representative = *representative < 0 || lof_point_precedes(points, id, *representative)
+                              ? id
+                              : *representative;
     }
     for (int32_t i = 0; i < count && lof_pace(env, &spent, 5); i++)
         groups->of_point[i] = lowest[groups->of_point[i]];

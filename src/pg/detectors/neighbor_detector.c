@@ -3,6 +3,7 @@
 #include "pg/detectors/neighbor_cause.h"
 #include "pg/detectors/neighbor_reason.h"
 #include "pg/model/model_value.h"
+#include "pg/options/options.h"
 #include "pg/runtime/host.h"
 
 typedef struct NeighborScoring {
@@ -41,6 +42,9 @@ static Scoring *score_new_rows(LofEnv *env, Features *rows, const LofAnalysis *h
 
 static Scoring *score(LofEnv *env, Features *rows, Features *history, CallState *call_state)
 {
+    if (history)
+        options_check_method_use(&history->options, "for new rows");
+
     Features *known = history ? history : rows;
     Scoring *own = wrap(env, known,
                         (known->is_expendable ? lof_analyse_in_place : lof_analyse)(
@@ -76,6 +80,7 @@ static void rank(Scoring *scoring)
 static Datum fit(LofEnv *env, Features *rows, LofModel model,
                  const GroupModels *group_models pg_attribute_unused(), CallState *call_state)
 {
+    options_check_method_use(&rows->options, "for models");
     model_value_check_forecast(env, features_rows(rows), &rows->options, model.fields);
 
     Scoring *scoring = score(env, rows, NULL, call_state);

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
+#include "access/htup_details.h"
+#include "funcapi.h"
 #include "utils/memutils.h"
+#include "utils/typcache.h"
 
 #include "pg/runtime/host.h"
 
@@ -19,6 +22,7 @@ typedef struct WindowCall {
     Argument *row_arguments[MAX_ROW_ARGUMENTS];
     FeatureType *feature_types[MAX_ROW_ARGUMENTS];
     MemoryContext scratch;
+    TupleDesc result_type; /* looked up on first use */
 } WindowCall;
 
 typedef struct PartitionMemory {
@@ -124,6 +128,19 @@ Datum window_score(FunctionCallInfo fcinfo, const WindowFunction *function)
     if (isnan(scores[row]))
         PG_RETURN_NULL();
     PG_RETURN_FLOAT8(scores[row]);
+}
+
+Datum window_record(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+    WindowCall *call = fcinfo->flinfo->fn_extra;
+
+    if (unlikely(!call->result_type)) {
+        MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+        call->result_type = lookup_rowtype_tupdesc_copy(get_fn_expr_rettype(fcinfo->flinfo), -1);
+        MemoryContextSwitchTo(caller);
+    }
+    return HeapTupleGetDatum(heap_form_tuple(call->result_type, values, nulls));
 }
 
 /* Setting the mark would move a second pointer through the rows, and free none of them. */

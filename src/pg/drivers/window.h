@@ -83,4 +83,7 @@ void partition_release(Partition *partition, Features *features);
 /* Looks up a score in an array that has NaN for NULL. */
 Datum window_score(FunctionCallInfo fcinfo, const WindowFunction *function);
 
+/* The current row's result, for a function that returns a named composite type. */
+Datum window_record(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
+
 #endif

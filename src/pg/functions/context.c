@@ -25,9 +25,9 @@ static LofOptions feature_options(const Partition *partition, bool is_row)
 {
     LofOptions options = partition_options(partition, is_row);
 
-    options_refuse_approximate(&options);
     if (partition->args[signature_find(partition_signature(partition), "method")].isnull)
         options.method = LOF_METHOD_SIMPLIFIED;
+    options_check_other_source(&options, "with a context");
     return options;
 }
 

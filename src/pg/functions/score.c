@@ -3,12 +3,9 @@
 
 #include <math.h>
 
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "funcapi.h"
 #include "utils/array.h"
 #include "utils/memutils.h"
-#include "utils/typcache.h"
 
 #include "pg/detectors/detector.h"
 #include "pg/drivers/aggregate.h"
@@ -108,20 +105,13 @@ Datum lof_window(PG_FUNCTION_ARGS)
     return window_score(fcinfo, &function);
 }
 
-typedef struct Details {
-    Scoring *scoring;
-    TupleDesc descriptor;
-} Details;
-
 static void *compute_details(Partition *partition)
 {
-    Details *details = palloc(sizeof(Details));
-
-    details->descriptor = NULL;
-    details->scoring =
+    Scoring *scoring =
         score_rows(partition->env, collect_expendable(partition), partition->call_state);
-    details->scoring->detector->rank(details->scoring);
-    return details;
+
+    scoring->detector->rank(scoring);
+    return scoring;
 }
 
 PG_FUNCTION_INFO_V1(lof_detail_window);
@@ -129,17 +119,11 @@ Datum lof_detail_window(PG_FUNCTION_ARGS)
 {
     static const WindowFunction function = {"lof_detail", 1, compute_details, AUTO_BY_NAME};
     int32 row;
-    Details *details = window_result(fcinfo, &function, &row);
-    LofDetail detail = scoring_detail(details->scoring, row);
+    const Scoring *scoring = window_result(fcinfo, &function, &row);
+    LofDetail detail = scoring_detail(scoring, row);
     Datum values[DETAIL_FIELDS];
     bool nulls[DETAIL_FIELDS];
 
-    if (unlikely(!details->descriptor)) {
-        MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(details));
-
-        details->descriptor = lookup_rowtype_tupdesc_copy(get_fn_expr_rettype(fcinfo->flinfo), -1);
-        MemoryContextSwitchTo(caller);
-    }
     detail_to_fields(&detail, values, nulls);
-    PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(details->descriptor, values, nulls)));
+    return window_record(fcinfo, values, nulls);
 }

@@ -35,7 +35,8 @@ static void *begin_feed(Partition *partition)
     LofOptions options = partition_options(partition, type->is_row);
     Feed *feed = palloc(sizeof(Feed));
 
-    options_refuse_approximate(&options);
+    options_check_other_source(&options, "for streams");
+
     /* Progress is counted in rows, so the core's phases are not reported. */
     *feed = (Feed){partition, host_create_env(partition->context, NULL),
                    features_create(partition->context, type, &options),

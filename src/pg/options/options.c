@@ -206,21 +206,37 @@ static LofDetector choose_detector(const Given *given)
     return LOF_DETECTOR_AUTO;
 }
 
-void options_refuse_approximate(const LofOptions *options)
+void options_check_method_use(const LofOptions *options, const char *use)
 {
+    const LofMethodInfo *method = lof_method(options->method);
+
+    if (method->needs_dataset)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("method \"%s\" is not offered %s", method->name, use),
+                errdetail("It scores a whole set of rows among themselves, by their features."),
+                errhint("Use it in lof, lof_score, lof_detail or a function that scores a table, "
+                        "or choose another method."));
+}
+
+void options_check_other_source(const LofOptions *options, const char *use)
+{
+    options_check_method_use(options, use);
     if (lof_method(options->method)->is_approximate)
         options_refuse("this function does not take method \"approximate\"",
                        "It always finds the exact neighbours: use method 'lof'.");
 }
 
-static void check_approximate(const Given *given, const LofOptions *options)
+static void check_method(const Given *given, const LofOptions *options)
 {
+    const LofMethodInfo *method = lof_method(options->method);
     const LofMetricInfo *metric = &lof_metrics[options->metric];
 
     if (given->lacks_coordinates)
-        options_refuse_approximate(options);
-    if (lof_method(options->method)->is_approximate &&
-        (metric->p > 0 ? metric->p : options->p) != 2)
+        options_check_other_source(options, "for rows without features");
+    if (options->k < method->least_k)
+        option_refuse("k", options->k,
+                      psprintf("at least %d under method \"%s\"", method->least_k, method->name));
+    if (method->is_approximate && (metric->p > 0 ? metric->p : options->p) != 2)
         options_refuse(psprintf("method \"approximate\" does not take metric \"%s\"", metric->name),
                        "Use metric 'euclidean' or 'cosine', or method 'lof'.");
 }
@@ -241,7 +257,7 @@ LofOptions options_resolve(const Given *given, bool features_are_row)
         choice(given, OPTION_DUPLICATES,
                given->lacks_coordinates ? LOF_DUPLICATES_SPREAD : LOF_DUPLICATES_AUTO);
     options.method = is_auto ? LOF_METHOD_LOF : choice(given, OPTION_METHOD, LOF_METHOD_LOF);
-    check_approximate(given, &options);
+    check_method(given, &options);
     resolve_cut(given, &options);
     return options;
 }

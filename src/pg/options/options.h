@@ -42,9 +42,6 @@ Given options_given_k(const NullableDatum *k);
 /* The defaults depend on the form of the features. */
 LofOptions options_resolve(const Given *given, bool features_are_row);
 
-/* For a function whose neighbours do not come from the search of a whole table. */
-void options_refuse_approximate(const LofOptions *options);
-
 /* Where each option is among a function's arguments, or -1. */
 typedef struct OptionPositions {
     int of[OPTION_COUNT];
@@ -61,6 +58,12 @@ LofOptions options_from_arguments(const OptionPositions *positions, const Nullab
 /* A second set, from the arguments whose names are an option's after a prefix. */
 LofOptions options_with_prefix(const Signature *signature, const char *prefix,
                                const NullableDatum *args, bool features_are_row);
+
+/* Refuses a method that scores only a table's own rows. `use` completes "is not offered ...". */
+void options_check_method_use(const LofOptions *options, const char *use);
+
+/* For a function with its own source of neighbours: refuses those, and method approximate. */
+void options_check_other_source(const LofOptions *options, const char *use);
 
 const char *option_name(Option option);
 Oid option_type(Option option);

@@ -14,6 +14,7 @@ def run(bench):
     chosen = [workloads.synthetic(workloads.mixture, 200_000, dims) for dims in (2, 8)]
     chosen.append(workloads.synthetic(workloads.embeddings, 10_000, 128))
     cases = [(f"20, method => '{method}'", "20", 1.2) for method in METHODS]
+    cases += [(f"20, method => '{method}'", "20", 2) for method in ("inflo", "ldof", "cof")]
     cases.append(("10, k_max => 50", "50", 2))
 
     tables.header("Workload", "Arguments", "Time", "Relative to k =", "Ratio", "Target")

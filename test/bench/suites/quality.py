@@ -8,7 +8,7 @@ import numpy as np
 import tables
 import workloads
 
-METHODS = ["lof", "simplified", "loop", "knn", "knn_weight"]
+METHODS = ["lof", "simplified", "loop", "knn", "knn_weight", "inflo", "ldof", "cof"]
 
 
 def call(arguments, function="lof"):

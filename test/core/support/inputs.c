@@ -7,7 +7,6 @@
 
 static const char *const metrics[] = {"euclidean", "manhattan",   "chebyshev", "minkowski",
                                       "cosine",    "mahalanobis", "haversine"};
-static const char *const methods[] = {"lof", "simplified", "loop", "knn", "knn_weight"};
 static const char *const policies[] = {"spread", "distinct", "infinite", "auto"};
 static const char *const scales[] = {"none", "standard", "minmax", "robust"};
 static const char *const gap_policies[] = {"skip", "median", "error"};
@@ -44,7 +43,7 @@ static LofOptions any_options(Random *random, int count)
     LofOptions options = plain_options(random_wide_int(random, 1, (int) fmin(count - 2, 40)));
 
     options.metric = (LofMetric) random_turn(random, LENGTH(metrics));
-    options.method = (LofMethod) random_turn(random, LENGTH(methods));
+    options.method = (LofMethod) random_turn(random, LOF_METHOD_KNN_WEIGHT + 1);
     options.duplicates = (LofDuplicates) random_turn(random, LENGTH(policies));
     options.scale = (LofScale) random_turn(random, LENGTH(scales));
     if (options.metric == LOF_HAVERSINE)

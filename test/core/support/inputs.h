@@ -20,7 +20,7 @@ Input plain_input(Random *random, const Shape *shape, int count, int dims, int k
 
 /*
  * Any options and a shape that suits them, with about as many rows as asked. Consecutive seeds go
- * through every metric, method, duplicates policy and scale.
+ * through every metric, duplicates policy and scale, and every method that takes new rows.
  */
 Input any_input(Random *random, int count, int most_dims);
 

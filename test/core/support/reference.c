@@ -7,6 +7,7 @@
 
 #include "harness.h"
 #include "reference_copies.h"
+#include "reference_relatives.h"
 
 #define LOOP_LAMBDA 3
 
@@ -40,7 +41,7 @@ static LofDuplicates policy_at(const Reference *reference, int k)
 
     if (options->duplicates != LOF_DUPLICATES_AUTO)
         return options->duplicates;
-    return fitted->largest_pile > k && fitted->places > 2 * k && options->method < LOF_METHOD_KNN
+    return fitted->largest_pile > k && fitted->places > 2 * k && !ref_is_knn(options->method)
                ? LOF_DUPLICATES_DISTINCT
                : LOF_DUPLICATES_SPREAD;
 }
@@ -191,6 +192,8 @@ static void measure_extent(Reference *reference, int row, int k)
     if (fit->is_inlier && reference->fitted->places == 1)
         sum = 0;
     fit->extent = method == LOF_METHOD_LOOP ? sqrtl(sum / fit->size) : sum / fit->size;
+    if (method == LOF_METHOD_COF && !fit->spread)
+        fit->extent = ref_chaining_distance(reference, row, k);
 }
 
 static Real ratio(Real a, Real b)
@@ -215,15 +218,20 @@ static Real outlier_factor(const Reference *reference, int row, int k)
     return fit->is_inlier ? 1 : capped(reference, sum / fit->size);
 }
 
-static Real plof(const Reference *reference, int row, int k)
+static Real over_mean_extent(const Reference *reference, int row, int k)
 {
     const RefFit *fit = ref_fit(reference, row, k);
     Real sum = 0;
-    Real factor;
 
     for (int i = 0; i < fit->size; i++)
         sum += neighbor_fit(reference, row, k, i)->extent;
-    factor = fit->is_inlier ? 0 : capped(reference, ratio(fit->extent, sum / fit->size)) - 1;
+    return fit->is_inlier ? 1 : capped(reference, ratio(fit->extent, sum / fit->size));
+}
+
+static Real plof(const Reference *reference, int row, int k)
+{
+    Real factor = over_mean_extent(reference, row, k) - 1;
+
     return fabsl(factor) <= 1e-10 ? 0 : factor;
 }
 
@@ -265,6 +273,8 @@ static Real knn_weight(const Reference *reference, int row, int k)
 
 static Real exact_score(const Reference *reference, int row, int k)
 {
+    bool is_pile = ref_fit(reference, row, k)->is_inlier;
+
     switch (options_of(reference)->method) {
     case LOF_METHOD_APPROXIMATE:
     case LOF_METHOD_LOF:
@@ -276,6 +286,12 @@ static Real exact_score(const Reference *reference, int row, int k)
         return ref_fit(reference, row, k)->k_distance;
     case LOF_METHOD_KNN_WEIGHT:
         return knn_weight(reference, row, k);
+    case LOF_METHOD_INFLO:
+        return is_pile ? 1 : capped(reference, ref_inflo(reference, row, k));
+    case LOF_METHOD_LDOF:
+        return is_pile ? 0.5 : capped(reference, ref_ldof(reference, row, k));
+    case LOF_METHOD_COF:
+        return over_mean_extent(reference, row, k);
     case LOF_METHOD_COUNT:
         break;
     }
@@ -361,7 +377,7 @@ Reference *ref_analyse_against(const Reference *fitted, const LofRows *rows)
     reference->undecided = fitted->undecided;
     reference->counts.too_few = fitted->counts.too_few;
     if (fitted->places == 1 && options_of(fitted)->duplicates != LOF_DUPLICATES_INFINITE &&
-        options_of(fitted)->method < LOF_METHOD_KNN)
+        !ref_is_knn(options_of(fitted)->method))
         reference->single_place_fit.k_distance = reference->single_place_fit.extent =
             ref_least_change(&fitted->space);
     return score_all(reference);

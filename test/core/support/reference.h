@@ -27,7 +27,7 @@ typedef struct RefFit {
     bool spread;    /* each neighbour counts as k_distance away */
     bool is_inlier; /* as a pile is, whatever its neighbours */
     Real k_distance;
-    Real extent; /* 1 / density: the mean reach, the mean distance, or LoOP's sigma */
+    Real extent; /* 1 / density: the mean reach, the mean distance, sigma, or COF's chain */
     double score;
 } RefFit;
 
@@ -50,6 +50,11 @@ typedef struct Reference {
     bool undecided;
     double tolerance; /* the relative error that float8 arithmetic may leave in a distance */
 } Reference;
+
+static inline bool ref_is_knn(LofMethod method)
+{
+    return method == LOF_METHOD_KNN || method == LOF_METHOD_KNN_WEIGHT;
+}
 
 Reference *ref_analyse(const LofRows *rows, const LofOptions *options);
 Reference *ref_analyse_against(const Reference *fitted, const LofRows *rows);

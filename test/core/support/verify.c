@@ -39,7 +39,9 @@ static bool lengths_agree(const Reference *reference, double got, Real want)
 
 static Real density_of(const Reference *reference, const RefFit *fit)
 {
-    return reference->space.options.method >= LOF_METHOD_KNN ? NAN : 1 / fit->extent;
+    LofMethod method = reference->space.options.method;
+
+    return method >= LOF_METHOD_KNN && method != LOF_METHOD_COF ? NAN : 1 / fit->extent;
 }
 
 static bool fit_agrees(const Reference *reference, LofDetail detail, const RefFit *fit)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "harness.h"
-#include "reference_space.h"
+#include "reference.h"
 
 typedef struct Scores {
     double *rising;
@@ -44,15 +44,18 @@ static int rank_of(Scores scores, double score)
     return 1 + higher;
 }
 
-static bool is_ratio(LofMethod method)
+/* What a ratio is for an ordinary row. */
+static double usual_or(LofMethod method, double otherwise)
 {
-    return method == LOF_METHOD_LOF || method == LOF_METHOD_SIMPLIFIED;
+    if (method == LOF_METHOD_LOOP || ref_is_knn(method))
+        return otherwise;
+    return method == LOF_METHOD_LDOF ? 0.5 : 1;
 }
 
 static void verify_probability(int row, LofDetail detail, Scores fitted, double cut,
                                LofMethod method)
 {
-    Real usual = is_ratio(method) ? 1 : fitted.rising[(fitted.count - 1) / 2];
+    Real usual = usual_or(method, fitted.rising[(fitted.count - 1) / 2]);
     Real ordinary = usual < cut ? usual : 0;
     Real way = (detail.score - ordinary) / (cut - ordinary);
     Real want = detail.score;
@@ -74,7 +77,7 @@ static void verify_probability(int row, LofDetail detail, Scores fitted, double 
 static bool is_flagged(double score, Scores fitted, const LofOptions *options)
 {
     int top = (int) ceil(options->contamination * (fitted.count - 1) / LOF_TIE);
-    double sure_inlier = is_ratio(options->method) ? 1 : fitted.rising[0];
+    double sure_inlier = usual_or(options->method, fitted.rising[0]);
 
     if (options->contamination == 0)
         return above(score, options->threshold);
