@@ -12,17 +12,18 @@ static LofWhitening fit(LofEnv *env, const Table *table)
     LofWhitening whitening = {0};
 
     lof_whitening_fit(env, &columns, lof_unit_weights(env, table->dims), &whitening);
+    lof_whitening_add_constants(&whitening);
     return whitening;
 }
 
 static double distance(const LofWhitening *whitening, const double *a, const double *b)
 {
-    double *points[] = {NEW(double, whitening->rank), NEW(double, whitening->rank)};
+    double *points[] = {NEW(double, whitening->width), NEW(double, whitening->width)};
 
     lof_whiten(whitening, a, points[0]);
     lof_whiten(whitening, b, points[1]);
-    lof_add_multiple(points[0], points[1], -1, whitening->rank);
-    return sqrt(lof_sum_of_squares(points[0], whitening->rank));
+    lof_add_multiple(points[0], points[1], -1, whitening->width);
+    return sqrt(lof_sum_of_squares(points[0], whitening->width));
 }
 
 /* Whitened, n rows that span n - 1 dimensions are the corners of a regular simplex. */
@@ -30,11 +31,13 @@ static void few_rows_are_equally_far_apart(Random *random)
 {
     static const double ranges[] = {1, 1e6, 1e40, 1e140};
     double range = ranges[random_turn(random, LENGTH(ranges))];
+    bool is_sparse = random_turn(random, 2);
     Table table = new_table(random_int(random, 3, 30), random_wide_int(random, 40, 4096));
     TestHost host;
 
     for (int j = 0; j < table.dims; j++) {
-        double unit = random_wide_real(random, 1 / range, range);
+        bool is_constant = is_sparse && j >= 40;
+        double unit = is_constant ? 0 : random_wide_real(random, 1 / range, range);
 
         for (int row = 0; row < table.count; row++)
             table_row(&table, row)[j] = unit * random_normal(random);

@@ -121,11 +121,11 @@ static void split_arc(const Inquiry *inquiry, int32_t point)
 static void add_to_heading(const Inquiry *inquiry, const double *own, const double *other,
                            double factor)
 {
-    int32_t rank = inquiry->reference->data.space.whitening.rank;
+    int32_t width = inquiry->reference->data.space.whitening.width;
     double agreement = 0;
-    for (int32_t c = 0; c < rank; c++)
+    for (int32_t c = 0; c < width; c++)
         agreement += inquiry->heading[c] * ((own[c] - other[c]) * factor);
-    for (int32_t c = 0; c < rank; c++)
+    for (int32_t c = 0; c < width; c++)
         inquiry->heading[c] += (own[c] - other[c]) * copysign(factor, agreement);
 }
 
@@ -137,10 +137,15 @@ static void add_to_heading(const Inquiry *inquiry, const double *own, const doub
 static void split_heading(const Inquiry *inquiry)
 {
     const LofWhitening *whitening = &inquiry->reference->data.space.whitening;
+    const double *of_constant = inquiry->heading + whitening->mixed;
     for (int32_t j = 0; j < inquiry->dims && lof_checkpoint(inquiry->env); j++) {
+        if (lof_whitening_is_constant(whitening, j)) {
+            inquiry->parts[j] = *of_constant++;
+            continue;
+        }
         const double *axis = whitening->matrix + (size_t) j * whitening->rank;
-        double length = sqrt(lof_sum_of_squares(axis, whitening->rank));
-        double along = lof_dot(axis, inquiry->heading, whitening->rank);
+        double length = sqrt(lof_sum_of_squares(axis, whitening->mixed));
+        double along = lof_dot(axis, inquiry->heading, whitening->mixed);
         inquiry->parts[j] = length > 0 ? along / length : 0;
     }
     share_out(inquiry, 2, 1);

@@ -98,7 +98,7 @@ static LofGeometry geometry_of(LofEnv *env, const LofSpace *space, int32_t colum
                                const LofOptions *options)
 {
     const LofMetricInfo *metric = &lof_metrics[space->metric];
-    int32_t dims = space->metric == LOF_MAHALANOBIS ? space->whitening.rank : columns;
+    int32_t dims = space->metric == LOF_MAHALANOBIS ? space->whitening.width : columns;
     double p = metric->p > 0 ? metric->p : options->p;
     LofGeometry geometry = {.dims = metric->dims ? metric->dims : dims,
                             .width = metric->width ? metric->width : dims,
@@ -116,8 +116,8 @@ static LofGeometry geometry_of(LofEnv *env, const LofSpace *space, int32_t colum
 
 bool lof_space_complete(LofEnv *env, LofSpace *space, int32_t dims, const LofOptions *options)
 {
-    if (space->metric == LOF_MAHALANOBIS && !lof_whitening_add_constants(env, &space->whitening))
-        return false;
+    if (space->metric == LOF_MAHALANOBIS)
+        lof_whitening_add_constants(&space->whitening);
     lof_weigh_constants(&space->scaling, dims);
     space->geometry = geometry_of(env, space, dims, options);
     return lof_ok(env);

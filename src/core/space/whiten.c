@@ -207,39 +207,34 @@ bool lof_whitening_fit(LofEnv *env, const LofColumns *columns, const double *wei
     return lof_ok(env);
 }
 
-bool lof_whitening_add_constants(LofEnv *env, LofWhitening *whitening)
+void lof_whitening_add_constants(LofWhitening *whitening)
 {
-    const double *weights = whitening->scaling.weights;
     int32_t constants = 0;
     for (int32_t j = 0; j < whitening->dims; j++)
-        constants += weights[j] == 0;
-    if (constants == 0)
-        return true;
+        constants += lof_whitening_is_constant(whitening, j);
+    whitening->mixed = LOF_MIN(whitening->rank, whitening->dims - constants);
+    whitening->width = whitening->mixed + constants;
+}
 
-    size_t kept = LOF_MIN(whitening->rank, whitening->dims - constants);
-    size_t rank = kept + constants;
-    double *matrix = LOF_NEW_ZEROED(env, double, (whitening->dims * rank));
-    for (size_t j = 0, next = kept; j < (size_t) whitening->dims && lof_checkpoint(env); j++) {
-        if (weights[j] == 0)
-            matrix[j * rank + next++] = 1;
-        else
-            memcpy(matrix + j * rank, whitening->matrix + j * whitening->rank,
-                   kept * sizeof *matrix);
-    }
-    lof_free(env, whitening->matrix);
-    whitening->matrix = matrix;
-    whitening->rank = (int32_t) rank;
-    lof_weigh_constants(&whitening->scaling, whitening->dims);
-    return lof_ok(env);
+static double scaled_constant(const LofWhitening *whitening, int32_t column, double value)
+{
+    double centre = whitening->scaling.centres[column];
+    double weight = lof_saturate(1 / lof_least_change(centre));
+    return lof_bounded_scaled(&(LofScaling){&centre, &weight}, 0, value);
 }
 
 void lof_whiten(const LofWhitening *whitening, const double *row, double *point)
 {
-    memset(point, 0, whitening->rank * sizeof *point);
-    for (int32_t j = 0; j < whitening->dims; j++)
-        lof_add_multiple(point, whitening->matrix + (size_t) j * whitening->rank,
-                         lof_bounded_scaled(&whitening->scaling, j, row[j]), whitening->rank);
+    int32_t mixed = whitening->mixed;
+    memset(point, 0, mixed * sizeof *point);
+    for (int32_t j = 0, own = mixed; j < whitening->dims; j++) {
+        if (lof_whitening_is_constant(whitening, j))
+            point[own++] = scaled_constant(whitening, j, row[j]);
+        else
+            lof_add_multiple(point, whitening->matrix + (size_t) j * whitening->rank,
+                             lof_bounded_scaled(&whitening->scaling, j, row[j]), mixed);
+    }
     /* A stored model's matrix may hold any finite numbers. */
-    for (int32_t c = 0; c < whitening->rank; c++)
+    for (int32_t c = 0; c < mixed; c++)
         point[c] = lof_saturate(point[c]);
 }

@@ -6,9 +6,13 @@
 
 typedef struct LofWhitening {
     int32_t dims;
-    int32_t rank;       /* coordinates of a whitened point; at least 1 */
+    int32_t rank;       /* at least 1 */
     LofScaling scaling; /* comes first: the median, and a spread */
     double *matrix;     /* dims rows of `rank` */
+
+    /* A whitened point has `mixed` coordinates from the matrix, then one for each constant. */
+    int32_t mixed;
+    int32_t width;
 } LofWhitening;
 
 /*
@@ -19,7 +23,12 @@ bool lof_whitening_fit(LofEnv *env, const LofColumns *columns, const double *wei
                        LofWhitening *whitening);
 
 /* Gives each constant column a coordinate of its own, in which only new rows can differ. */
-bool lof_whitening_add_constants(LofEnv *env, LofWhitening *whitening);
+void lof_whitening_add_constants(LofWhitening *whitening);
+
+static inline bool lof_whitening_is_constant(const LofWhitening *whitening, int32_t column)
+{
+    return whitening->scaling.weights[column] == 0;
+}
 
 void lof_whiten(const LofWhitening *whitening, const double *row, double *point);
 

@@ -101,6 +101,9 @@ static LofRescaling whitening_rescaling(LofEnv *env, LofLayout then, LofLayout n
                                         const int32_t *ids, int32_t count)
 {
     Map map = {.from = now.points->width, .to = then.points->width};
+    /* Constant columns can make points so wide that measuring every pair again is quicker. */
+    if (now.points->width > count)
+        return (LofRescaling){0};
     map.matrix = LOF_NEW_ZEROED(env, double, (map.from + 1) * map.to);
     map.scratch = LOF_NEW_ZEROED(env, double, LOF_MAX(map.from, map.to));
     if (!lof_ok(env))
