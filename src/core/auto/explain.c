@@ -22,7 +22,8 @@ static void explain_by_check(Inquiry *inquiry, double worst, LofAutoEvidence *ev
     lof_suspects_find(inquiry, worst);
     int32_t f = inquiry->suspects[0].feature;
     lof_evidence_describe(inquiry, &inquiry->suspects[0], evidence);
-    if (worst > 0.75 * FLAGGED && !model->features[f].is_category && !isnan(value_in(inquiry, f)))
+    if (evidence->score > (1 + LOF_AUTO_THRESHOLD) / 2 && !model->features[f].is_category &&
+        !isnan(value_in(inquiry, f)))
         lof_suspects_find_slip(inquiry, evidence);
     if (inquiry->suspects[0].feature != f)
         lof_evidence_describe(inquiry, &inquiry->suspects[0], evidence);

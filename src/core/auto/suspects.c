@@ -245,7 +245,9 @@ static bool is_convincing(const Profile *profile, const LofAutoEvidence *evidenc
         return profile->low >= 0 && evidence->low > 0 && ratio > 0.1 && ratio < 10;
     if (factor == 10 || factor == 0.1)
         return profile->low > 0 && ratio > 0.7 && ratio < 1.4 && evidence->high < 3 * evidence->low;
-    return evidence->low >= 0 && ratio > 0.05 && ratio < 20;
+    bool is_clear = factor > 1 ? evidence->value.number > evidence->high * sqrt(factor) / 2
+                               : evidence->value.number < evidence->low * sqrt(factor) * 2;
+    return is_clear && evidence->low >= 0 && ratio > 0.05 && ratio < 20;
 }
 
 static bool is_plain_number(const LofAutoModel *model, int32_t f)

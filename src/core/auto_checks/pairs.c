@@ -65,6 +65,32 @@ static bool open_slots(LofEnv *env, const LofAutoModel *model, Pair *pair, int64
     return true;
 }
 
+static double odds_given(const Pair *pair, const int32_t classes[2], int side, int32_t together,
+                         int32_t own)
+{
+    int32_t self = LOF_MIN(own, together);
+    double given = pair->totals[side][classes[side]] - self;
+    double other = pair->totals[!side][classes[!side]] - self;
+    double looseness = pair->looseness[side];
+
+    /* A class that is hardly seen anywhere is for its own column to judge. */
+    double odds = (given + looseness) * other /
+                  ((double) (together - self) * pair->total + looseness * (other + 5.0));
+    return LOF_MAX(odds, 1);
+}
+
+/* It grows with the odds and with the rows that are missing, and less if many are one of a kind. */
+static double surprise_of(const Pair *pair, const int32_t classes[2], int32_t together, int32_t own)
+{
+    double odds = LOF_MAX(odds_given(pair, classes, 0, together, own),
+                          odds_given(pair, classes, 1, together, own));
+    double expected = (double) pair->totals[0][classes[0]] * pair->totals[1][classes[1]] /
+                      LOF_MAX(pair->total, 1);
+    double shortfall = expected / (LOF_MAX(together - own, 0) + 1.0);
+    double evidence = odds * (1 + LOF_MIN(shortfall, 50)) / (1 + pair->oddities / 3.0);
+    return 2.0 * quick_log(LOF_MAX(evidence, 1));
+}
+
 bool lof_pair_index(LofEnv *env, const LofAutoModel *model, Pair *pair)
 {
     if (!open_slots(env, model, pair, pair->cell_count))
@@ -74,6 +100,11 @@ bool lof_pair_index(LofEnv *env, const LofAutoModel *model, Pair *pair)
     for (const Cell *cell = pair->cells; cell < pair->cells + pair->cell_count; cell++) {
         pair->oddities += cell->count == 1 && pair->totals[0][cell->classes[0]] >= 10 &&
                           pair->totals[1][cell->classes[1]] >= 10;
+    }
+    for (Cell *cell = pair->slots; cell <= pair->slots + pair->slot_mask; cell++) {
+        if (cell->count > 0)
+            cell->surprise =
+                (float) surprise_of(pair, cell->classes, cell->count, own_count(model));
     }
     return lof_checkpoint(env);
 }
@@ -89,7 +120,7 @@ static bool count_cells(LofEnv *env, const LofAutoModel *model, const Block *sam
     for (int side = 0; side < 2; side++)
         last[side] = model->features[pair->features[side]].classes.count + NULL_CLASS;
     for (int32_t i = 0; i < sample->count; i++) {
-        Cell cell = {{(int32_t) values[0][i], (int32_t) values[1][i]}, 1};
+        Cell cell = {{(int32_t) values[0][i], (int32_t) values[1][i]}, .count = 1};
         if (cell.classes[0] <= last[0] && cell.classes[1] <= last[1])
             add_cell(pair, cell);
     }
@@ -174,6 +205,12 @@ static bool keep_pair(LofEnv *env, LofAutoModel *model, const Block *sample,
     return pair->cells && lof_pair_index(env, model, pair);
 }
 
+/* The calendars of two times are tied by the span between them, which is judged as a number. */
+static bool may_pair(LofAutoFacet a, LofAutoFacet b)
+{
+    return a.column == b.column || !is_of_calendar(a) || !is_of_calendar(b);
+}
+
 bool lof_pairs_fit(LofEnv *env, LofAutoModel *model, const Block *sample)
 {
     int32_t categories[MOST_LINKED];
@@ -188,8 +225,11 @@ bool lof_pairs_fit(LofEnv *env, LofAutoModel *model, const Block *sample)
         return false;
     int32_t listed = 0;
     for (int32_t a = 0; a < count; a++) {
-        for (int32_t b = 0; b < a; b++)
-            candidates[listed++] = (Candidate){.features = {categories[b], categories[a]}};
+        for (int32_t b = 0; b < a; b++) {
+            if (may_pair(model->features[categories[b]].facet,
+                         model->features[categories[a]].facet))
+                candidates[listed++] = (Candidate){.features = {categories[b], categories[a]}};
+        }
     }
     Search search = {env, model, block_from(sample, 0, (int64_t) PAIR_WORK / (listed + 1)),
                      candidates};
@@ -212,26 +252,12 @@ int32_t lof_pair_count(const Pair *pair, const int32_t classes[2])
 
 Cell lof_pair_commonest(const Pair *pair, int side, int32_t class)
 {
-    Cell best = {{0, 0}, 0};
+    Cell best = {0};
     for (int32_t c = 0; c < pair->cell_count; c++) {
         if (pair->cells[c].classes[side] == class && pair->cells[c].count > best.count)
             best = pair->cells[c];
     }
     return best;
-}
-
-LOF_INLINE double odds_given(const Pair *pair, const int32_t classes[2], int side, int32_t together,
-                             int32_t own)
-{
-    int32_t self = LOF_MIN(own, together);
-    double given = pair->totals[side][classes[side]] - self;
-    double other = pair->totals[!side][classes[!side]] - self;
-    double looseness = pair->looseness[side];
-
-    /* A class that is hardly seen anywhere is for its own column to judge. */
-    double odds = (given + looseness) * other /
-                  ((double) (together - self) * pair->total + looseness * (other + 5.0));
-    return LOF_MAX(odds, 1);
 }
 
 double lof_pair_odds(const LofAutoModel *model, const Pair *pair, const int32_t classes[2],
@@ -240,27 +266,15 @@ double lof_pair_odds(const LofAutoModel *model, const Pair *pair, const int32_t 
     return odds_given(pair, classes, side, lof_pair_count(pair, classes), own_count(model));
 }
 
-VECTORISED void lof_pair_judge(const LofAutoModel *model, const Pair *pair, const Block *block,
-                               double *surprises)
+void lof_pair_judge(const LofAutoModel *model, const Pair *pair, const Block *block,
+                    double *surprises)
 {
     const double *values[2] = {values_of(block, pair->features[0]),
                                values_of(block, pair->features[1])};
-    int32_t own = own_count(model);
     for (int32_t i = 0; i < block->count; i++) {
         int32_t classes[2] = {(int32_t) values[0][i], (int32_t) values[1][i]};
-        int32_t together = lof_pair_count(pair, classes);
-        double first = odds_given(pair, classes, 0, together, own);
-        double second = odds_given(pair, classes, 1, together, own);
-        double expected = (double) pair->totals[0][classes[0]] * pair->totals[1][classes[1]] /
-                          LOF_MAX(pair->total, 1);
-        double shortfall = expected / (LOF_MAX(together - own, 0) + 1.0);
-        surprises[i] = LOF_MAX(first, second) * (1 + LOF_MIN(shortfall, 50));
+        const Cell *cell = find_cell(pair, classes);
+        surprises[i] =
+            cell->count > 0 ? cell->surprise : surprise_of(pair, classes, 0, own_count(model));
     }
-
-    /* Where many rows are one of a kind, one more says little. */
-    double weight = 2.0;
-    double allowance = 1 * quick_log(1 + pair->oddities / 3.0);
-    for (int32_t i = 0; i < block->count; i++)
-        surprises[i] = weight * (quick_log(surprises[i]) - allowance);
-    lof_temper(surprises, block->count, FLAGGED, 20);
 }

@@ -7,11 +7,14 @@
 
 #define MOST_LOCAL_AXES 32
 
-/* Classes lie on a lattice, on which one step would make any row look isolated. */
+/* Among classes, levels or a pile of equal values, one step would make any row look isolated. */
 static bool has_coordinate(const LofAutoModel *model, const Cloud *cloud, const Feature *feature)
 {
+    const Profile *profile = &feature->profile;
+    bool is_coarse = profile->has_few_levels || profile->at_median > 0.5 * profile->count;
     if (!feature->is_category)
-        return is_quantity(model, feature) && feature->profile.spread > 0;
+        return is_quantity(model, feature) && profile->spread > 0 &&
+               !(cloud->is_local && is_coarse);
     return !cloud->is_local && !is_group(feature) && feature->facet.aspect == LOF_AUTO_VALUE;
 }
 

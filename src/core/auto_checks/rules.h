@@ -22,6 +22,10 @@ void lof_rule_place(const LofAutoModel *model, const Rule *rule, const Block *bl
 double lof_rule_value(const LofAutoModel *model, const Rule *rule, double prediction,
                       double residual);
 
+/* An exact relation allows for rounding and no more, which is a deviation of 1. */
+double lof_rule_exact_deviation(const LofAutoModel *model, const Rule *rule, double value,
+                                double residual);
+
 /* For up to BLOCK_ROWS rows. */
 void lof_rule_judge(const LofAutoModel *model, const Rule *rule, const Block *block,
                     double *surprises);

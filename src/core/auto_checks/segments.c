@@ -108,20 +108,23 @@ static bool is_resting(const Profile *profile, const Rule *rule, const Segment *
            segment->at_centre > 0.8 * segment->count;
 }
 
-/* There, another number's size is for its column to judge. What counts is how rare any other is. */
+/*
+ * There, another number's size is for its column to judge. What counts is how much rarer any other
+ * is than in the table as a whole.
+ */
 static void cap_surprises(const Profile *profile, Rule *rule, int32_t own)
 {
-    const double borrowed = 200;
     double rows = 1;
-    double moved = 0;
+    double at_median = 0;
     for (const Segment *s = rule->segments; s < rule->segments + rule->segment_count; s++) {
-        rows += is_resting(profile, rule, s) ? s->count : 0;
-        moved += is_resting(profile, rule, s) ? s->count - s->at_centre : 0;
+        rows += s->count;
+        at_median += s->centre == profile->tail.centre ? s->at_centre : 0;
     }
     for (Segment *s = rule->segments; s < rule->segments + rule->segment_count; s++) {
-        double alike = LOF_MAX(s->count - s->at_centre - own, 0) + borrowed * moved / rows;
-        s->most_surprise =
-            is_resting(profile, rule, s) ? 1.25 * rarity(alike, s->count + borrowed) : HUGE_NUMBER;
+        double overall = 1 - (s->centre == profile->tail.centre ? at_median : s->at_centre) / rows;
+        double here = (LOF_MAX(s->count - s->at_centre - own, 0) + 2.0) / (s->count + 1);
+        double cap = 3.5 * quick_log(LOF_MAX(overall / here, 1));
+        s->most_surprise = is_resting(profile, rule, s) ? cap : HUGE_NUMBER;
     }
 }
 
@@ -136,7 +139,7 @@ static bool fit_tail(LofEnv *env, const double *residuals, const int32_t *segmen
     for (int32_t i = 0; i < LOF_MIN(count, TAIL_ROWS); i++) {
         const Segment *segment = &rule->segments[segments[i]];
         if (!isnan(residuals[i]) && segment->count >= 5)
-            deviations[found++] = held_to(deviation_in(segment, residuals[i]), HUGE_NUMBER);
+            deviations[found++] = held_to(deviation_in(segment, residuals[i], 0), HUGE_NUMBER);
     }
     lof_auto_sort(deviations, found);
     rule->tail = lof_tail_fit(deviations, found, 0.03, 0.25);

@@ -12,10 +12,10 @@ bool lof_segments_fit(LofEnv *env, const LofAutoModel *model, const double *resi
                       const int32_t *segments, int32_t count, Rule *rule);
 
 /* About 1 at the top of the usual range and -1 at the bottom. NaN in a segment without rows. */
-static inline double deviation_in(const Segment *segment, double residual)
+static inline double deviation_in(const Segment *segment, double residual, double step)
 {
     double offset = residual - segment->centre;
-    return segment->count > 0 ? offset / segment->reach[offset > 0] : NAN;
+    return segment->count > 0 ? offset / LOF_MAX(step / 2, segment->reach[offset > 0]) : NAN;
 }
 
 #endif

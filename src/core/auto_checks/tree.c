@@ -172,13 +172,28 @@ static void refine_cut(const Growth *growth, const int32_t *rows, int32_t count,
     }
 }
 
+/* Parting rows that nearly all have one value would only give the exceptions a leaf to hide in. */
+static bool is_settled(const Growth *growth, const int32_t *rows, int32_t count)
+{
+    int32_t most = 0;
+    for (int32_t tried = 0; tried < 2; tried++) {
+        float value = growth->moments[rows[tried * (count - 1)]].sum;
+        int32_t equal = 0;
+        for (int32_t i = 0; i < count; i++)
+            equal += growth->moments[rows[i]].sum == value;
+        most = LOF_MAX(most, equal);
+    }
+    return most > 0.97 * count;
+}
+
 static int32_t grow_node(Growth *growth, int32_t *rows, int32_t count, int32_t depth)
 {
     int32_t index = growth->node_count++;
     Node *node = &growth->nodes[index];
     *node = (Node){.next = {index, index}};
     growth->depth = LOF_MAX(growth->depth, depth);
-    if (depth == 6 || count < 2 * growth->least_leaf || !lof_checkpoint(growth->env))
+    if (depth == 6 || count < 2 * growth->least_leaf || is_settled(growth, rows, count) ||
+        !lof_checkpoint(growth->env))
         return index;
     Split split = best_split(growth, rows, count);
     const Condition *condition = split.condition;

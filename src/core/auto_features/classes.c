@@ -145,8 +145,7 @@ int32_t lof_classes_meant(const Classes *classes, LofAutoLabel label, int32_t co
 
         /* The more rows share a label, the likelier that it is a word of its own. */
         if (likeness == SAME_LETTERS ||
-            ((likeness == ONE_SLIPPED || (likeness == ONE_CHANGED && (count == 1 || length > 6))) &&
-             is_long && commoner >= TIMES_COMMONER * LOF_MIN(count, 4)))
+            (likeness != UNLIKE && is_long && commoner >= TIMES_COMMONER * LOF_MIN(count, 4)))
             return c;
     }
     return -1;
@@ -182,8 +181,18 @@ static void judge_rarity(const LofAutoModel *model, Feature *feature)
         while (commoner < count && list[commoner].count > 4 * size)
             as_rare -= list[commoner++].count;
         list[c < count ? c : count + OTHER_CLASS].surprise =
-            sharpened(rarity(as_rare - own, present - own), 11, 2);
+            sharpened(rarity(as_rare - own, present - own),
+                      feature->facet.aspect == LOF_AUTO_WEEKDAY ? 9 : 10.5, 2);
     }
+}
+
+/* Many short words are one letter from another, and a slip seldom hits the same wrong key twice. */
+static bool may_be_word(const Classes *classes, const Class *class)
+{
+    Spelling spelling;
+    lof_spell(class->label, &spelling);
+    return class->count > 1 && spelling.length <= 6 &&
+           lof_likeness(&spelling, &classes->spellings[class->meant]) == ONE_CHANGED;
 }
 
 static void judge_classes(const LofAutoModel *model, Feature *feature)
@@ -204,7 +213,8 @@ static void judge_classes(const LofAutoModel *model, Feature *feature)
         Class *class = &classes->list[c];
         class->meant = lof_classes_meant(classes, class->label, class->count);
         if (class->meant >= 0)
-            class->surprise = MISSPELT;
+            class->surprise =
+                may_be_word(classes, class) ? LOF_MAX(class->surprise, 1.2 * FLAGGED) : MISSPELT;
     }
 }
 

@@ -118,7 +118,8 @@ typedef struct Rule {
 /* How often two classes were seen together. */
 typedef struct Cell {
     int32_t classes[2];
-    int32_t count; /* 0 for an empty slot */
+    int32_t count;  /* 0 for an empty slot */
+    float surprise; /* in a slot; derived */
 } Cell;
 
 /* Two categories that depend on each other. */
@@ -176,6 +177,11 @@ static inline bool is_group(const Feature *feature)
 static inline bool is_time_type(LofAutoType type)
 {
     return type == LOF_AUTO_TIMESTAMP || type == LOF_AUTO_DATE;
+}
+
+static inline bool is_of_calendar(LofAutoFacet facet)
+{
+    return facet.aspect == LOF_AUTO_HOUR || facet.aspect == LOF_AUTO_WEEKDAY;
 }
 
 /* A point in time. */

@@ -101,6 +101,10 @@ VECTORISED void lof_profile_corroborate(const Profile *profile, const double *va
     double weight = 1.8;
     for (int32_t i = 0; i < count; i++)
         surprises[i] *= is_off_grid(values[i], grid) ? weight : 1;
+    for (int32_t i = 0; i < count; i++) {
+        if (surprises[i] > FLAGGED / 2 && lof_is_nines(values[i]))
+            surprises[i] *= weight;
+    }
 }
 
 /* From the narrowest quantile that a pile of equal values does not fill. */
@@ -115,7 +119,9 @@ static double spread_of(const double *sorted, int32_t count, double median, doub
     double mean_square = 0;
     for (int32_t i = 0; i < count && largest > 0; i++)
         mean_square += (sizes[i] / largest) * (sizes[i] / largest) / count;
-    return largest > 0 ? LOF_MAX(largest * sqrt(mean_square), TINY_NUMBER) : 0;
+    return largest > 0
+               ? LOF_MAX(largest * sqrt(mean_square), 5 * IMMATERIAL * fabs(median) + TINY_NUMBER)
+               : 0;
 }
 
 /* The knee is far below the small values, unless zero is itself an ordinary value. */

@@ -20,7 +20,7 @@ double lof_profile_from_log(const Profile *profile, double log);
 void lof_profile_judge(const Feature *feature, const double *values, const double *logs,
                        int32_t count, double *surprises);
 
-/* Raises the surprises of values that have more decimal places than their column does. */
+/* Raises the surprises of values that are all nines, or have more decimals than their column. */
 void lof_profile_corroborate(const Profile *profile, const double *values, int32_t count,
                              double *surprises);
 

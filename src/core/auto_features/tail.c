@@ -35,6 +35,7 @@ static int32_t count_within(const Side *side, double distance)
 static TailSide fit_peaks(const Side *side, int32_t believed, double least_scale)
 {
     int32_t first = LOF_MAX(believed - LOF_MAX(believed / 16, LEAST_PEAKS), 0);
+    int32_t wanted = believed - first;
     while (first > 0 && distance_at(side, first - 1) == distance_at(side, first))
         first--;
     double anchor = first > 0 ? distance_at(side, first - 1) : 0;
@@ -44,8 +45,8 @@ static TailSide fit_peaks(const Side *side, int32_t believed, double least_scale
         mean += (distance_at(side, i) - anchor) / peaks;
 
     /* Few peaks may have a small mean by chance, and a range that ends sharply is no wall. */
-    double scale =
-        LOF_MAX(mean * (1 + 3.0 / peaks), anchor * (side->count < side->total / 4 ? 0.35 : 0.1));
+    bool is_second_pile = side->count < side->total / 4 && peaks > 2 * wanted;
+    double scale = LOF_MAX(mean * (1 + 3.0 / peaks), anchor * (is_second_pile ? 0.35 : 0.1));
     return (TailSide){anchor, quick_log((double) side->total / peaks), LOF_MAX(scale, least_scale)};
 }
 
