@@ -20,14 +20,19 @@ static bool is_in_breadth(const LofAutoModel *model, const Feature *feature)
                                 : is_quantity(model, feature);
 }
 
-VECTORISED static void run_checks(const LofAutoModel *model, const Block *block, double *worst,
-                                  double *breadth)
+VECTORISED static void run_checks(const LofAutoModel *model, const Block *block,
+                                  const double *support, double *worst, double *breadth)
 {
     memset(worst, 0, block->count * sizeof *worst);
     memset(breadth, 0, block->count * sizeof *breadth);
     for (int32_t check = 0; check < check_count(model); check++) {
         double surprises[BLOCK_ROWS];
         lof_check(model, check, block, surprises);
+        int32_t rule = check - first_rule_check(model);
+        for (int32_t i = 0; support && rule >= 0 && rule < model->rule_count &&
+                            model->rules[rule].is_loose && i < block->count;
+             i++)
+            surprises[i] *= support[i];
         for (int32_t i = 0; i < block->count; i++)
             worst[i] = LOF_MAX(surprises[i], worst[i]);
         if (check >= first_rule_check(model) || !is_in_breadth(model, &model->features[check]))
@@ -54,7 +59,7 @@ bool lof_score_calibrate(LofEnv *env, LofAutoModel *model, Rows sample)
             return false;
         lof_block_read(model, rows_from(sample, at, BLOCK_ROWS), &block);
         lof_block_take_logs(model, &block);
-        run_checks(&own, &block, worst + at, breadth + at);
+        run_checks(&own, &block, NULL, worst + at, breadth + at);
     }
     double by_chance = 1.5 * (lof_auto_quantile(worst, count, 0.8) - 5);
     model->allowance = LOF_CLAMP(by_chance, 0, FLAGGED);
@@ -105,14 +110,17 @@ void lof_score_block(const LofAutoModel *model, const Block *block, Verdict *ver
     double breadth[BLOCK_ROWS];
     double general[BLOCK_ROWS];
     double local[BLOCK_ROWS] = {0};
-    run_checks(model, block, worst, breadth);
+    judge_cloud(model, &model->local, trust_in_isolation(&model->local), block, local);
+    lof_temper(local, count, 6.5, 6);
+    double support[BLOCK_ROWS];
+    for (int32_t i = 0; i < count; i++)
+        support[i] = 0.65 + 0.5 * LOF_CLAMP(local[i] / 5, 0, 1);
+    run_checks(model, block, model->local.axes > 0 ? support : NULL, worst, breadth);
     judge_measure(&model->breadth, 1, breadth, count);
     lof_temper(breadth, count, 6, 3);
     memcpy(general, worst, count * sizeof *general);
     judge_cloud(model, &model->wide, 0.8, block, general);
     lof_temper(general, count, 5.5, 2);
-    judge_cloud(model, &model->local, trust_in_isolation(&model->local), block, local);
-    lof_temper(local, count, 6.5, 6);
 
     /* Against a reference, which holds no outliers, isolation ranks well at every level. */
     double local_share = own_count(model) ? 0 : 0.2;

@@ -52,6 +52,11 @@ void lof_check(const LofAutoModel *model, int32_t check, const Block *block, dou
         const Rule *rule = &model->rules[check - first_rule_check(model)];
         const Rule *by_group = model->features[rule->target].by_group;
         lof_rule_judge(model, rule, block, surprises);
+        double weight = rule->relation.is_exact
+                            ? 1
+                            : 1 - 0.2 * quick_log(LOF_CLAMP(model->rule_count / 16.0, 1, 6));
+        for (int32_t i = 0; i < block->count; i++)
+            surprises[i] *= weight;
         if (rule != by_group && rule->relation.term_count == 0)
             defer_to_group(model, by_group, block, surprises);
         lof_profile_corroborate(&model->features[rule->target].profile,

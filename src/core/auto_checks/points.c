@@ -11,7 +11,7 @@
 static bool has_coordinate(const LofAutoModel *model, const Cloud *cloud, const Feature *feature)
 {
     const Profile *profile = &feature->profile;
-    bool is_coarse = profile->has_few_levels || profile->at_median > 0.5 * profile->count;
+    bool is_coarse = profile->has_few_levels || profile->at_median > 0.7 * profile->count;
     if (!feature->is_category)
         return is_quantity(model, feature) && profile->spread > 0 &&
                !(cloud->is_local && is_coarse);

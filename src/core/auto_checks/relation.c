@@ -306,7 +306,9 @@ bool lof_relation_fit(LofEnv *env, const Design designs[2], int32_t target, Rela
         /* A line through a pile or a few levels fits so badly that it would mislead. */
         const Profile *profile = &designs->model->features[target].profile;
         bool is_coarse = profile->at_median > profile->count / 2 || profile->has_few_levels;
-        if ((fitted.is_exact || !is_coarse) && loss < least_loss && !relation->is_exact) {
+        if ((!is_coarse || (fitted.is_exact &&
+                            (fitted.term_count > 1 || profile->at_median <= profile->count / 2))) &&
+            loss < least_loss && !relation->is_exact) {
             least_loss = loss;
             *relation = fitted;
         }

@@ -89,14 +89,21 @@ VECTORISED void lof_rule_judge(const LofAutoModel *model, const Rule *rule, cons
     lof_temper(surprises, block->count, 8, 4);
     if (!rule->relation.is_exact)
         discount_small(rule, residuals, block->count, surprises);
-    lof_temper(surprises, block->count, FLAGGED, 5);
+    lof_temper(surprises, block->count, FLAGGED, rule->relation.is_exact ? 8 : 5);
     for (int32_t i = 0; i < block->count; i++)
         surprises[i] = LOF_MIN(surprises[i], rule->segments[segments[i]].most_surprise);
 }
 
 void lof_rules_index(LofAutoModel *model)
 {
-    for (const Rule *rule = model->rules; rule < model->rules + model->rule_count; rule++) {
+    for (Rule *rule = model->rules; rule < model->rules + model->rule_count; rule++) {
+        rule->is_loose = rule->relation.term_count > 0 && !rule->relation.is_exact;
+        for (int32_t n = 0; n < rule->segment_count && rule->category < 0; n++) {
+            const Node *node = &rule->nodes[n];
+            if (node->next[0] != n && node->feature < model->feature_count &&
+                rule->relation.term_count == 0)
+                rule->is_loose |= 1 && is_quantity(model, &model->features[node->feature]);
+        }
         if (rule->category >= 0 && is_group(&model->features[rule->category]))
             model->features[rule->target].by_group = rule;
     }

@@ -11,7 +11,7 @@
  */
 bool lof_rules_fit(LofEnv *env, LofAutoModel *model, const Block *rows);
 
-/* Sets each feature's `by_group`. */
+/* Sets each feature's `by_group`, and each rule's `is_loose`. */
 void lof_rules_index(LofAutoModel *model);
 
 /* Finds each row's prediction, on the relation's scale, and segment. */

@@ -111,8 +111,9 @@ typedef struct Rule {
     int32_t depth;
     Segment *segments;
     int32_t segment_count;
-    Tail tail;    /* of deviations */
-    double width; /* the spread of the target, on the relation's scale */
+    Tail tail;     /* of deviations */
+    double width;  /* the spread of the target, on the relation's scale */
+    bool is_loose; /* it rests on other quantities, and not exactly; derived */
 } Rule;
 
 /* How often two classes were seen together. */

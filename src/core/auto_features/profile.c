@@ -2,6 +2,10 @@
 
 #include "core/auto_features/facets.h"
 
+/* The share of values on each side that may be wrong. A reference is taken to be nearly sound. */
+#define OWN_DOUBTED 0.1
+#define REFERENCE_DOUBTED 0.001
+
 VECTORISED void lof_profile_logs(const Profile *profile, const double *values, int32_t count,
                                  double *logs)
 {
@@ -147,7 +151,33 @@ static void choose_scale(Profile *profile, const double *sorted, int32_t count)
     profile->is_skewed = is_skewed;
 }
 
-static void fit_tail(Profile *profile, double *sorted, int32_t count, double doubted)
+/*
+ * Counts the sorted logarithms at the top that crowd again, far beyond where the rest thin out.
+ * They are in another unit, and would pass for a long tail.
+ */
+static int32_t count_second_crowd(const double *logs, int32_t count)
+{
+    const double step = 0.5;
+    const int least_steps = 7; /* a factor of about 30 */
+    int32_t not_positive = count_below(logs, count, 0, true);
+    double middle = sorted_quantile(logs + not_positive, count - not_positive, 0.5);
+    int32_t fewest = count;
+    int32_t beyond_fewest = 0;
+    for (int32_t steps = 1, at = count_below(logs, count, middle, true); at < count && steps < 32;
+         steps++) {
+        int32_t here = 0;
+        for (; at < count && logs[at] <= middle + steps * step; at++)
+            here++;
+        if (steps >= least_steps && here > 3 * fewest + 8 &&
+            beyond_fewest < (count - not_positive) / 5)
+            return beyond_fewest;
+        beyond_fewest = here < fewest ? count - at + here / 2 : beyond_fewest;
+        fewest = LOF_MIN(here, fewest);
+    }
+    return 0;
+}
+
+static void fit_tail(Profile *profile, double *sorted, int32_t count, int32_t own)
 {
     double least_scale = 0;
     if (2 * profile->at_median >= count) {
@@ -157,9 +187,12 @@ static void fit_tail(Profile *profile, double *sorted, int32_t count, double dou
         least_scale = fabs(ends[1] - ends[0]);
     }
     int32_t skipped = profile->mirrors_negatives ? count_below(sorted, count, 0, false) : 0;
-    if (profile->is_skewed)
+    if (profile->is_skewed) {
         lof_profile_logs(profile, sorted, count, sorted);
-    profile->tail = lof_tail_fit(sorted + skipped, count - skipped, doubted, least_scale);
+        count -= own ? count_second_crowd(sorted, count) : 0;
+    }
+    profile->tail = lof_tail_fit(sorted + skipped, count - skipped,
+                                 own ? OWN_DOUBTED : REFERENCE_DOUBTED, least_scale);
 }
 
 static void summarise(Profile *profile, const double *sorted, int32_t count, int32_t own,
@@ -200,8 +233,7 @@ static double most_surprise_of(const LofAutoModel *model, const Feature *feature
     if (profile->tail.below.at_anchor > 0 || profile->tail.above.at_anchor > 0)
         return HUGE_NUMBER;
     if (own_count(model))
-        return rarity(others - 1,
-                      (profile->count - 1.0) / model->info.columns[feature->facet.column].width);
+        return rarity(others - 1, (profile->count - 1.0) / LOF_MAX(model->feature_count / 10.0, 1));
     return rarity(others, profile->count) + (others == 0 && profile->count >= 5 ? FLAGGED / 2 : 0);
 }
 
@@ -220,7 +252,7 @@ void lof_profile_fit(const LofAutoModel *model, Feature *feature, const double *
         profile->grid = grid_of(sorted, kept);
         judge_signs(feature, sorted, kept, own);
     }
-    fit_tail(profile, sorted, kept, own ? 0.1 : 0.001);
+    fit_tail(profile, sorted, kept, own);
     profile->most_surprise = kept < profile->count ? HUGE_NUMBER : most_surprise_of(model, feature);
 
     /* New rows are expected to be later. */

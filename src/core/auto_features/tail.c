@@ -52,14 +52,16 @@ static TailSide fit_peaks(const Side *side, int32_t believed, double least_scale
 
 static TailSide fit_side(const Side *side, int32_t believed, double least_scale)
 {
-    TailSide tail = {0, 0, least_scale};
-    for (int round = 0; round < MOST_ROUNDS && believed > 0; round++) {
-        tail = fit_peaks(side, believed, least_scale);
+    if (believed == 0)
+        return (TailSide){0, 0, least_scale};
+    TailSide tail = fit_peaks(side, believed, least_scale);
+    for (int round = 0; round < MOST_ROUNDS; round++) {
         double reach = tail.anchor + tail.scale * (10 - tail.at_anchor);
-        int32_t reached = count_within(side, LOF_MAX(reach, 1.3 * distance_at(side, believed - 1)));
+        int32_t reached = count_within(side, reach);
         if (reached <= believed)
             break;
         believed = reached;
+        tail = fit_peaks(side, believed, least_scale);
     }
     return tail;
 }
