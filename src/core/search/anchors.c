@@ -10,7 +10,7 @@ bool lof_wants_anchor(LofEnv *env, const LofIndex *index, const double *query, d
     if (geometry->norm != LOF_NORM_2 && geometry->norm != LOF_NORM_1)
         return false;
     double gap = lof_box_norm(env, geometry, lof_tree_box(index->tree, 0), query, scratch);
-    return gap > index->diagonal && gap * LOF_SPECK < index->least_diagonal;
+    return gap > index->diagonal && !lof_may_meet_speck(index, gap);
 }
 
 float lof_anchor(const LofIndex *index, const double *query, float *anchor, float *pulls)

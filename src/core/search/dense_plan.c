@@ -18,10 +18,13 @@ static double pair_count(const LofSearch *search)
     return search->index->tree->points.count * (search->source.queries_are_points ? 0.5 : 1);
 }
 
-static double common_cost(const LofSearch *search, int bits, double measured)
+/* Measuring waits for memory, so beside the other costs it counts for less on narrower vectors. */
+static double common_cost(const LofSearch *search, const LofEnv *env, int bits, double measured)
 {
     int32_t words = lof_word_count(search->index->normalization.dims, bits);
-    return pair_count(search) * WORD_COST * words + lof_search_finishing_cost(search, measured);
+    double surplus = (measured - search->needed) * env->kernel->lanes / 24;
+    return pair_count(search) * WORD_COST * words +
+           lof_search_finishing_cost(search, search->needed + surplus);
 }
 
 static double shortlist_cost(const LofSearch *search, double shortlisted)
@@ -52,7 +55,7 @@ double lof_dense_hoped_cost(const LofSearch *search, const LofEnv *env, int bits
     double listed = search->needed * (bits == 8 ? 1.7 : 1);
     double listing = shortlist_cost(search, listed);
     double ranking = ranking_cost(search, env, depth_for(search, listed));
-    return common_cost(search, bits, measured) + LOF_MIN(listing, ranking);
+    return common_cost(search, env, bits, measured) + LOF_MIN(listing, ranking);
 }
 
 double lof_fallback_scan_cost(const LofSearch *search, int bits)
@@ -120,13 +123,13 @@ static void judge_sample(const LofSearch *search, LofEnv *env, const LofShortlis
     Tally tally = tally_sample(sample);
     int bits = plan->points.bits;
     plan->capacity = capacity_for(search, lof_quantile(env, tally.listed, tally.size, MOST));
-    plan->cost = common_cost(search, bits, mean_up_to(tally.measured, tally.size, INFINITY)) +
+    plan->cost = common_cost(search, env, bits, mean_up_to(tally.measured, tally.size, INFINITY)) +
                  shortlist_cost(search, mean_up_to(tally.listed, tally.size, INFINITY));
     for (int percent = 0; percent <= 40; percent += 5) {
         double shed = percent / 100.0;
         double depth =
             depth_for(search, lof_quantile(env, tally.measured, tally.size, MOST - shed));
-        double cost = common_cost(search, bits, mean_up_to(tally.measured, tally.size, depth)) +
+        double cost = common_cost(search, env, bits, mean_up_to(tally.measured, tally.size, depth)) +
                       ranking_cost(search, env, depth) + shed * hard_cost;
         if (cost < plan->cost) {
             plan->is_ranked = true;

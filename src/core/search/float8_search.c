@@ -177,7 +177,7 @@ void lof_deliver_many(const LofSearch *search, LofEnv *env, int32_t query, LofLi
     if (!lof_checkpoint(env))
         return;
     double farthest = lof_largest_magnitude(candidates->distances, candidates->count);
-    if (farthest * (2 * LOF_SPECK) < search->index->least_diagonal) {
+    if (!lof_may_meet_speck(search->index, farthest)) {
         sink->take(sink, worker, query, candidates);
         return;
     }

@@ -13,6 +13,12 @@
 
 #define LOF_SPECK 1e-13
 
+/* Whether a speck may lie at about this distance from a query. */
+static inline bool lof_may_meet_speck(const LofIndex *index, double distance)
+{
+    return distance * (2 * LOF_SPECK) >= index->least_diagonal;
+}
+
 /* Gives the sink a query's candidates, as LofSource.search would. `list` is scratch space. */
 void lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
                        LofSink *sink, int worker);

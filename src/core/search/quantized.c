@@ -40,7 +40,8 @@ bool lof_quantize(LofEnv *env, LofQuantized *quantized, const LofNormalization *
                                 .room = lof_padded_dims(normalization->dims),
                                 .word_count = word_count,
                                 .words = LOF_NEW(env, int32_t, padded * word_count),
-                                .steps = LOF_NEW(env, float, padded),
+                                .biased_words = bits == 8 ? LOF_NEW(env, int32_t, padded * word_count) : NULL,
+.steps = LOF_NEW(env, float, padded),
                                 .squares = LOF_NEW(env, float, padded),
                                 .errors = LOF_NEW(env, float, padded),
                                 .run_count = run_count,
@@ -62,6 +63,7 @@ bool lof_quantize(LofEnv *env, LofQuantized *quantized, const LofNormalization *
 void lof_quantized_free(LofEnv *env, LofQuantized *quantized)
 {
     lof_free(env, quantized->words);
+    lof_free(env, quantized->biased_words);
     lof_free(env, quantized->steps);
     lof_free(env, quantized->squares);
     lof_free(env, quantized->errors);

@@ -38,6 +38,7 @@ typedef struct LofQuantized {
     int32_t room;       /* lof_padded_dims() */
     int32_t word_count; /* in one vector */
     int32_t *words;
+    int32_t *biased_words; /* the same bytes with the bias; NULL for 16 bits */
     int32_t run_count;
     int32_t *offsets; /* one for each run, laid out as the words are */
 

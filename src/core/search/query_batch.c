@@ -3,6 +3,7 @@
 #include "core/base/kernel.h"
 #include "core/base/list.h"
 #include "core/search/anchors.h"
+#include "core/search/float8_search.h"
 
 /* One more leaf can arrive before a limit is seen. */
 #define OVERRUN (LOF_LEAF + LOF_PADDING)
@@ -108,14 +109,24 @@ static bool grow(LofEnv *env, LofLane *lane)
     return true;
 }
 
+/* Whether rounding keeps a lane full, or specks may, so that float8 would serve it sooner. */
+static bool is_blurred(const LofQueryBatch *batch, int number)
+{
+    const LofLane *lane = &batch->lanes[number];
+    float key = lane->threshold + batch->margins[number];
+    float distance = batch->filter.squares ? sqrtf(key) : key;
+    /* A trial goes on, so that its cost shows how hard such queries are. */
+    bool is_trial = batch->budget < INT64_MAX;
+    bool is_remote = distance > REMOTE && !batch->is_anchored && !is_trial &&
+                     lane->limit / 4 > batch->needed + LOF_LEAF;
+    return !(batch->errors[number] <= distance * TOLERATED_ERROR) || is_remote ||
+           lof_may_meet_speck(batch->index, distance / batch->normalization->scale);
+}
+
 void lof_batch_make_room(LofQueryBatch *batch, int number)
 {
     LofLane *lane = &batch->lanes[number];
-    float key = lane->threshold + batch->margins[number];
-    float distance = batch->filter.squares ? sqrtf(key) : key;
-    bool is_remote = distance > REMOTE && !batch->is_anchored;
-    bool is_served = batch->errors[number] <= distance * TOLERATED_ERROR && !is_remote &&
-                     batch->bounds[number] < FLT_MAX;
+    bool is_served = !is_blurred(batch, number) && batch->bounds[number] < FLT_MAX;
     if (!is_served || !grow(batch->env, lane))
         batch->live &= ~(UINT64_C(1) << number);
 }

@@ -23,8 +23,19 @@ typedef struct TileJob {
     LofPanelPair *pairs;    /* one for each worker */
 } TileJob;
 
+/* Remote points come last, and may all be out of range. */
+static bool is_empty(const LofQuantized *points, int32_t first)
+{
+    int32_t point = first;
+    while (point < first + LOF_PANEL && isnan(points->squares[point]))
+        point++;
+    return point == first + LOF_PANEL;
+}
+
 static void visit(const TileJob *job, int worker, int32_t row, int32_t column)
 {
+    if (is_empty(job->queries, row) || is_empty(job->points, column))
+        return;
     LofPanelPair *pair = &job->pairs[worker];
     pair->rows = job->queries;
     pair->columns = job->points;

@@ -168,7 +168,8 @@ static void search_clusters(TreeJob *job, int worker, Pending *pending, uint64_t
         LofNormalization local = lof_normalization_around(job->search->index->tree->geometry,
                                                           pending->points[__builtin_ctzll(cluster)],
                                                           gap * CLUSTER_WIDTH, searcher->scratch);
-        if (__builtin_popcountll(cluster) >= FEWEST_TO_RECENTRE)
+        if (__builtin_popcountll(cluster) >= FEWEST_TO_RECENTRE &&
+ !lof_may_meet_speck(job->search->index, gap))
             deliver_lanes(job, worker, pending,
                           lof_batch_search(searcher->batch, &local, pending->points, cluster));
         untried &= ~cluster;

@@ -114,11 +114,6 @@ LOF_INLINE Ints add_products_16(Ints sums, Ints a, Ints b)
     return sums;
 }
 
-LOF_INLINE Ints add_byte_bias(Ints bytes)
-{
-    return (Ints) _mm256_add_epi8((__m256i) bytes, _mm256_set1_epi8(BYTE_BIAS));
-}
-
 LOF_INLINE Ints add_products_8(Ints sums, Ints a, Ints b)
 {
     __m256i products = _mm256_maddubs_epi16((__m256i) a, (__m256i) b);

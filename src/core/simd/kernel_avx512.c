@@ -117,11 +117,6 @@ LOF_INLINE Ints add_products_16(Ints sums, Ints a, Ints b)
     return sums;
 }
 
-LOF_INLINE Ints add_byte_bias(Ints bytes)
-{
-    return bytes ^ (int32_t) 0x80808080;
-}
-
 /* The same for four unsigned bytes in a, and four signed ones in b. */
 LOF_INLINE Ints add_products_8(Ints sums, Ints a, Ints b)
 {

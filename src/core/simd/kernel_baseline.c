@@ -6,7 +6,7 @@
 #define KERNEL lof_kernel_baseline
 #define VECTOR_BYTES 16
 #define PRODUCT_ROWS 4      /* rows whose dot products fit in the registers at once */
-#define HAS_8_BIT_PRODUCT 0 /* with add_byte_bias() and add_products_8(), as in quantized.h */
+#define HAS_8_BIT_PRODUCT 0 /* with add_products_8(), as in quantized.h */
 #define BYTE_BIAS 128
 #define BYTE_RUN 0 /* words whose products are summed in 16 bits; 0 if sums have 32 */
 

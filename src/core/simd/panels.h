@@ -15,7 +15,7 @@ LOF_INLINE Ints add_products(int bits, Ints sums, Ints columns, Ints row)
 {
 #if HAS_8_BIT_PRODUCT
     if (bits == 8)
-        return add_products_8(sums, add_byte_bias(columns), row);
+        return add_products_8(sums, columns, row);
 #endif
     (void) bits;
     return add_products_16(sums, columns, row);
@@ -33,7 +33,8 @@ LOF_INLINE void multiply_words(int bits, const LofPanelPair *pair, int row, int 
     const int32_t *row_words = lof_quantized_words(pair->rows, pair->first_row + row);
     const int32_t *offsets = lof_quantized_offsets(pair->rows, pair->first_row + row) +
                              (BYTE_RUN ? first / BYTE_RUN * LOF_STRIP : 0);
-    const int32_t *column_words = lof_quantized_words(pair->columns, pair->first_column + column);
+    const int32_t *column_words = (bits == 8 ? pair->columns->biased_words : pair->columns->words) +
+                                  lof_strip_start(pair->first_column + column, pair->columns->word_count);
     /* The vectors of columns lie in one strip, or one in each. */
     size_t apart =
         PRODUCT_COLUMNS <= LOF_STRIP ? FLOATS : (size_t) pair->columns->word_count * LOF_STRIP;

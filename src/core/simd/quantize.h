@@ -78,23 +78,24 @@ LOF_INLINE void store_offsets(const LofQuantized *quantized, int32_t point, cons
     }
 }
 
-/* Packs integers into words, in place, and puts those among the strip's. */
-LOF_INLINE void store_words(const LofQuantized *quantized, int32_t point, int32_t *integers,
-                            int32_t count)
+/* Packs integers into words, and puts those among the strip's. */
+LOF_INLINE void store_words(int bits, const int32_t *integers, int32_t bias, size_t count,
+                            int32_t *words)
 {
-    typedef int8_t Bytes __attribute__((vector_size(FLOATS)));
+    typedef uint8_t Bytes __attribute__((vector_size(FLOATS)));
     typedef int16_t Shorts __attribute__((vector_size(2 * FLOATS)));
-    for (int32_t j = 0; j < count; j += FLOATS) {
-        Shorts shorts = __builtin_convertvector(load_ints(integers + j), Shorts);
+    size_t step = FLOATS * bits / 32;
+    for (size_t w = 0; w < count; w += step, integers += FLOATS) {
+        Shorts shorts = __builtin_convertvector(load_ints(integers) + bias, Shorts);
         Bytes bytes = __builtin_convertvector(shorts, Bytes);
-        if (quantized->bits == 8)
-            memcpy(integers + j / 4, &bytes, sizeof bytes);
-        else
-            memcpy(integers + j / 2, &shorts, sizeof shorts);
+        int32_t packed[FLOATS / 2];
+        memcpy(packed, bits == 8 ? (void *) &bytes : (void *) &shorts, step * sizeof *packed);
+        UNROLLED
+        for (size_t i = 0; i < step; i++) {
+            if (w + i < count)
+                words[(w + i) * LOF_STRIP] = packed[i];
+        }
     }
-    int32_t *words = lof_quantized_words(quantized, point);
-    for (size_t w = 0, end = quantized->word_count; w < end; w++)
-        words[w * LOF_STRIP] = integers[w];
 }
 
 static void quantize_point(LofQuantized *quantized, int32_t point,
@@ -119,9 +120,14 @@ static void quantize_point(LofQuantized *quantized, int32_t point,
         integers[j] = (int32_t) rounded;
         square += integers[j] * integers[j];
     }
-    if (quantized->bits == 8)
+    size_t start = lof_strip_start(point, quantized->word_count);
+    if (quantized->bits == 8) {
         store_offsets(quantized, point, integers, count);
-    store_words(quantized, point, integers, count);
+        store_words(8, integers, 0, quantized->word_count, quantized->words + start);
+        store_words(8, integers, BYTE_BIAS, quantized->word_count, quantized->biased_words + start);
+    } else {
+        store_words(16, integers, 0, quantized->word_count, quantized->words + start);
+    }
 
     double length = sqrt(square) * step;
     double rounding = (true_length + length) * 0x1p-23 + normalization->slack;
