@@ -129,8 +129,9 @@ static void judge_sample(const LofSearch *search, LofEnv *env, const LofShortlis
         double shed = percent / 100.0;
         double depth =
             depth_for(search, lof_quantile(env, tally.measured, tally.size, MOST - shed));
-        double cost = common_cost(search, env, bits, mean_up_to(tally.measured, tally.size, depth)) +
-                      ranking_cost(search, env, depth) + shed * hard_cost;
+        double cost =
+            common_cost(search, env, bits, mean_up_to(tally.measured, tally.size, depth)) +
+            ranking_cost(search, env, depth) + shed * hard_cost;
         if (cost < plan->cost) {
             plan->is_ranked = true;
             plan->capacity = (int32_t) depth;

@@ -15,11 +15,11 @@ typedef struct Descent {
     int32_t own; /* the point that is the query, or -1 */
     int32_t needed;
     int32_t heads; /* points of a speck that are listed one by one */
+    const LofSearch *search;
     LofList *list;
     LofList specks; /* by node */
     int64_t limit;  /* the count at which to tighten the bound */
     double bound;
-    double least_diagonal; /* as in the index */
     double *corner;
     int64_t spent;
 } Descent;
@@ -65,12 +65,12 @@ static double box_norm(const Descent *descent, int32_t node)
                         descent->corner);
 }
 
-static bool is_speck(const Descent *descent, int32_t id, double nearest)
+static bool is_speck(const LofSearch *search, LofEnv *env, int32_t id, double nearest)
 {
-    const LofTree *tree = descent->tree;
-    return nearest * LOF_SPECK >= descent->least_diagonal && tree->nodes[id].children &&
-           tree->nodes[id].count > descent->heads &&
-           nearest * LOF_SPECK >= lof_tree_diagonal(descent->env, tree, id);
+    const LofTree *tree = search->index->tree;
+    return nearest * LOF_SPECK >= search->index->least_diagonal && tree->nodes[id].children &&
+           tree->nodes[id].count > search->needed &&
+           nearest * LOF_SPECK >= lof_tree_diagonal(env, tree, id);
 }
 
 static void add_speck(Descent *descent, int32_t id, double distance)
@@ -95,7 +95,7 @@ static void descend(Descent *descent, int32_t id, double nearest)
     const LofNode *node = &tree->nodes[id];
     if (!lof_pace(descent->env, &descent->spent, 5 * (int64_t) tree->geometry->dims))
         return;
-    if (is_speck(descent, id, nearest)) {
+    if (is_speck(descent->search, descent->env, id, nearest)) {
         add_speck(descent, id, nearest);
         return;
     }
@@ -139,8 +139,9 @@ static void deliver_with_runs(const Descent *descent, int32_t query, LofSink *si
     lof_free(env, items);
 }
 
-void lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
-                       LofSink *sink, int worker)
+/* Adds the candidates under a node to those in the list. */
+static void search_under(const LofSearch *search, LofEnv *env, int32_t node, int32_t query,
+                         LofList *list, LofSink *sink, int worker)
 {
     const LofTree *tree = search->index->tree;
     bool is_point = search->source.queries_are_points;
@@ -155,11 +156,10 @@ void lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofL
                        .list = list,
                        .limit = search->needed,
                        .bound = INFINITY,
-                       .least_diagonal = search->index->least_diagonal,
+                       .search = search,
                        .corner = LOF_NEW(env, double, tree->geometry->dims)};
-    list->count = 0;
     if (descent.corner)
-        descend(&descent, 0, box_norm(&descent, 0));
+        descend(&descent, node, box_norm(&descent, node));
     if (lof_ok(env) && tree->geometry->form != LOF_FORM_NORM)
         lof_search_measure(search, env, query, list, 0);
     lof_list_keep_within(&descent.specks, descent.bound);
@@ -169,6 +169,28 @@ void lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofL
         sink->take(sink, worker, query, list);
     lof_list_free(env, &descent.specks);
     lof_free(env, descent.corner);
+}
+
+void lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
+                       LofSink *sink, int worker)
+{
+    list->count = 0;
+    search_under(search, env, 0, query, list, sink, worker);
+}
+
+double lof_distance_to_speck_of_bulk(const LofSearch *search, LofEnv *env, const double *query,
+                                     double *scratch)
+{
+    const LofTree *tree = search->index->tree;
+    int32_t bulk = tree->nodes[0].children;
+    double distance = lof_box_norm(env, tree->geometry, lof_tree_box(tree, bulk), query, scratch);
+    return is_speck(search, env, bulk, distance) ? distance : 0;
+}
+
+void lof_deliver_with_bulk(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
+                           LofSink *sink, int worker)
+{
+    search_under(search, env, search->index->tree->nodes[0].children, query, list, sink, worker);
 }
 
 void lof_deliver_many(const LofSearch *search, LofEnv *env, int32_t query, LofList *candidates,

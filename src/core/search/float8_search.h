@@ -23,6 +23,14 @@ static inline bool lof_may_meet_speck(const LofIndex *index, double distance)
 void lof_float8_search(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
                        LofSink *sink, int worker);
 
+/* How far one of the points is from the bulk, if that is a speck to it; otherwise 0. */
+double lof_distance_to_speck_of_bulk(const LofSearch *search, LofEnv *env, const double *query,
+                                     double *scratch);
+
+/* As the search, for such a point. `list` has all its neighbours outside the bulk, and no speck. */
+void lof_deliver_with_bulk(const LofSearch *search, LofEnv *env, int32_t query, LofList *list,
+                           LofSink *sink, int worker);
+
 /* For a filter's candidates, of which there are more than a leaf's. */
 void lof_deliver_many(const LofSearch *search, LofEnv *env, int32_t query, LofList *candidates,
                       LofSink *sink, int worker);

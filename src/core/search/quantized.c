@@ -40,8 +40,9 @@ bool lof_quantize(LofEnv *env, LofQuantized *quantized, const LofNormalization *
                                 .room = lof_padded_dims(normalization->dims),
                                 .word_count = word_count,
                                 .words = LOF_NEW(env, int32_t, padded * word_count),
-                                .biased_words = bits == 8 ? LOF_NEW(env, int32_t, padded * word_count) : NULL,
-.steps = LOF_NEW(env, float, padded),
+                                .biased_words =
+                                    bits == 8 ? LOF_NEW(env, int32_t, padded * word_count) : NULL,
+                                .steps = LOF_NEW(env, float, padded),
                                 .squares = LOF_NEW(env, float, padded),
                                 .errors = LOF_NEW(env, float, padded),
                                 .run_count = run_count,

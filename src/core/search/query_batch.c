@@ -153,10 +153,23 @@ static inline void begin_lane(LofQueryBatch *batch, int number, float margin)
     batch->live |= (uint64_t) (batch->errors[number] + margin <= FLT_MAX) << number;
 }
 
-static uint64_t walk(LofQueryBatch *batch, int32_t root, bool is_anchored)
+static void begin_search(LofQueryBatch *batch, const LofNormalization *normalization,
+                         const double *const *queries, uint64_t lanes)
+{
+    batch->normalization = normalization;
+    batch->live = 0;
+    batch->is_anchored = batch->only_collects = false;
+    while (lanes && lof_batch_may_go_on(batch)) {
+        int number = lof_pop_bit(&lanes);
+        lof_normalize(normalization, queries[number],
+                      batch->rows + (size_t) number * normalization->dims, 1);
+        begin_lane(batch, number, 0);
+    }
+}
+
+static uint64_t walk(LofQueryBatch *batch, int32_t root)
 {
     batch->root = root;
-    batch->is_anchored = is_anchored;
     if (batch->live)
         batch->env->kernel->walk(batch);
     return batch->live;
@@ -165,19 +178,31 @@ static uint64_t walk(LofQueryBatch *batch, int32_t root, bool is_anchored)
 uint64_t lof_batch_search(LofQueryBatch *batch, const LofNormalization *normalization,
                           const double *const *queries, uint64_t lanes)
 {
-    batch->normalization = normalization;
-    batch->live = 0;
+    begin_search(batch, normalization, queries, lanes);
     const LofTree *tree = batch->index->tree;
     bool is_in_bulk = tree->bulk.centre && tree->bulk.count >= batch->needed;
-    while (lanes && lof_batch_may_go_on(batch)) {
-        int number = lof_pop_bit(&lanes);
-        lof_normalize(normalization, queries[number],
-                      batch->rows + (size_t) number * normalization->dims, 1);
-        begin_lane(batch, number, 0);
+    while (lanes && is_in_bulk && lof_batch_may_go_on(batch))
         is_in_bulk =
-            is_in_bulk && lof_bulk_holds(batch->env, &tree->bulk, tree->geometry, queries[number]);
+            lof_bulk_holds(batch->env, &tree->bulk, tree->geometry, queries[lof_pop_bit(&lanes)]);
+    return walk(batch, is_in_bulk ? tree->nodes[0].children : 0);
+}
+
+uint64_t lof_batch_search_remote(LofQueryBatch *batch, const LofNormalization *normalization,
+                                 const double *const *queries, const double *reaches,
+                                 uint64_t lanes)
+{
+    begin_search(batch, normalization, queries, lanes);
+    batch->only_collects = true;
+    while (lanes) {
+        int number = lof_pop_bit(&lanes);
+        LofLane *lane = &batch->lanes[number];
+        float reach = (float) (reaches[number] * normalization->scale) * (1 + 0x1p-20F);
+        lane->threshold = fminf(batch->filter.squares ? reach * reach : reach, FLT_MAX);
+        lane->limit = lane->capacity;
+        batch->bounds[number] =
+            lof_filter_bound(&batch->filter, lane->threshold, batch->errors[number]);
     }
-    return walk(batch, is_in_bulk ? tree->nodes[0].children : 0, false);
+    return walk(batch, batch->index->tree->nodes[0].children + 1);
 }
 
 uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *queries,
@@ -189,8 +214,8 @@ uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *qu
     if (!batch->pull_rows)
         return 0;
     batch->pull_columns = batch->pull_rows + dims * LOF_LEAF;
-    batch->normalization = &batch->index->normalization;
-    batch->live = 0;
+    begin_search(batch, &batch->index->normalization, queries, 0);
+    batch->is_anchored = batch->only_collects = true;
     while (lanes && lof_batch_may_go_on(batch)) {
         int number = lof_pop_bit(&lanes);
         float margin = lof_anchor(batch->index, queries[number], batch->rows + number * dims,
@@ -198,5 +223,5 @@ uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *qu
         copy_to_column(dims, batch->pull_rows, number, batch->pull_columns);
         begin_lane(batch, number, margin);
     }
-    return walk(batch, 0, true);
+    return walk(batch, 0);
 }

@@ -43,9 +43,10 @@ typedef struct LofQueryBatch {
     int64_t scan_cost;
     int64_t unchecked_cost;
 
-    float *rows;      /* the queries, one after another */
-    float *columns;   /* the same, as a block */
-    float *block;     /* a leaf, or two boxes, in a normalization other than the index's */
+    float *rows;    /* the queries, one after another */
+    float *columns; /* the same, as a block */
+    float *block;   /* a leaf, or two boxes, in a normalization other than the index's */
+    bool only_collects;
     bool is_anchored; /* the queries are then anchors.h's anchors */
     float *pull_rows; /* as `rows` and `columns`; NULL until a batch is anchored */
     float *pull_columns;
@@ -74,6 +75,11 @@ uint64_t lof_batch_search(LofQueryBatch *batch, const LofNormalization *normaliz
 /* The same in the index's normalization, for queries that lof_wants_anchor(). */
 uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *queries,
                                    uint64_t lanes);
+
+/* The same outside the bulk alone, for queries that have enough points within their `reaches`. */
+uint64_t lof_batch_search_remote(LofQueryBatch *batch, const LofNormalization *normalization,
+                                 const double *const *queries, const double *reaches,
+                                 uint64_t lanes);
 
 /* For the kernel: grows a lane to its limit, or drops it if rounding is what keeps it full. */
 void lof_batch_make_room(LofQueryBatch *batch, int number);

@@ -1,29 +1,13 @@
-/*
- * Most queries are served by the float32 filter, with the points as the index normalized them. New
- * rows that are far from all the points are anchored first. A tight cluster far from the centre is
- * tried again with the points normalized around it, and what remains is searched in float8.
- */
 #include "core/search/tree_search.h"
 
 #include "core/base/parallel.h"
-#include "core/search/anchors.h"
-#include "core/search/float8_search.h"
-#include "core/search/query_batch.h"
+#include "core/search/searcher.h"
 
-#define FEWEST_TO_RECENTRE 3
-#define CLUSTER_WIDTH 0x1p16 /* times the gap between two of its queries */
 #define MAX_PROBES 32
 
 #define WIDE_DIMS 100 /* from here, the tree must prune far more than half to win */
 #define GLANCES 3
 #define GLANCED_LEAVES 16
-
-typedef struct Searcher {
-    _Alignas(64) LofQueryBatch *batch;
-    LofList list;
-    double *rooms;   /* for a batch of queries that are held in float4 */
-    double *scratch; /* a value for each axis */
-} Searcher;
 
 typedef struct TreeJob {
     const LofSearch *search;
@@ -32,7 +16,7 @@ typedef struct TreeJob {
     int32_t count;
     int32_t batch_size; /* of listed queries */
     LofSink *sink;
-    Searcher *searchers;
+    LofSearcher *searchers;
 
     int32_t batches;
     int32_t probes;
@@ -42,20 +26,14 @@ typedef struct TreeJob {
     _Atomic int64_t probed_queries;
 } TreeJob;
 
-typedef struct Pending {
-    int32_t ids[LOF_LEAF];
-    const double *points[LOF_LEAF];
-    uint64_t lanes;
-    int32_t node; /* of the queries' tree, unless they are listed */
-} Pending;
-
-static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pending)
+static bool prepare_batch(TreeJob *job, int worker, int64_t number, LofPending *pending)
 {
     const LofSearch *search = job->search;
-    Searcher *searcher = &job->searchers[worker];
+    LofSearcher *searcher = &job->searchers[worker];
     const LofPoints *queries = &search->queries->points;
     size_t room = lof_room(queries->float4s, queries->width);
     if (!searcher->batch) {
+        *searcher = (LofSearcher){search, job->env, job->sink, .worker = worker};
         searcher->batch = lof_batch_create(job->env, search->index, search->needed,
                                            LOF_MIN(job->count, LOF_LEAF));
         searcher->rooms = LOF_NEW(job->env, double, (room * LOF_LEAF));
@@ -66,6 +44,7 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pen
 
     int32_t begin = (int32_t) (number * job->batch_size);
     int32_t count = LOF_MIN(job->count - begin, job->batch_size);
+    pending->node = -1;
     if (!job->listed) {
         pending->node = search->queries->leaves[number];
         const LofNode *leaf = &search->queries->nodes[pending->node];
@@ -81,130 +60,19 @@ static bool prepare_batch(TreeJob *job, int worker, int64_t number, Pending *pen
     return true;
 }
 
-/* `ids` is padded. */
-static bool deliver(TreeJob *job, int worker, int32_t query, int32_t *ids, int32_t count)
-{
-    LofList *room = &job->searchers[worker].list;
-    if (count > room->capacity && !lof_list_reserve(job->env, room, count))
-        return false;
-    LofList list = {ids, room->distances, count, count};
-    if (job->search->source.queries_are_points) {
-        /* Ranked candidates begin with the query itself. */
-        if (ids[0] == query)
-            list = (LofList){ids + 1, room->distances, count - 1, count - 1};
-        else
-            lof_list_all_but(&list, ids, count, query);
-    }
-    lof_search_measure(job->search, job->env, query, &list, 0);
-    lof_deliver(job->search, job->env, query, &list, job->sink, worker);
-    return lof_ok(job->env);
-}
-
-/* Takes the lanes that the batch has served off those that are pending. */
-static void deliver_lanes(TreeJob *job, int worker, Pending *pending, uint64_t served)
-{
-    const LofQueryBatch *batch = job->searchers[worker].batch;
-    pending->lanes &= ~served;
-    while (served && lof_ok(job->env)) {
-        int number = lof_pop_bit(&served);
-        const LofLane *lane = &batch->lanes[number];
-        deliver(job, worker, pending->ids[number], lane->ids, lane->count);
-    }
-}
-
-/* Most leaves of queries lie within the points' box, and need no closer look. */
-static bool may_be_far(const TreeJob *job, const Pending *pending)
-{
-    const LofSearch *search = job->search;
-    if (search->source.queries_are_points || job->listed)
-        return !search->source.queries_are_points;
-    int32_t dims = search->index->normalization.dims;
-    const double *own = lof_tree_box(search->queries, pending->node);
-    const double *all = lof_tree_box(search->index->tree, 0);
-    bool is_outside = false;
-    for (int32_t j = 0; j < dims; j++)
-        is_outside |= own[j] < all[j] || own[dims + j] > all[dims + j];
-    return is_outside;
-}
-
-static uint64_t far_lanes(TreeJob *job, int worker, const Pending *pending)
-{
-    uint64_t far = 0;
-    for (uint64_t lanes = may_be_far(job, pending) ? pending->lanes : 0; lanes;) {
-        int number = lof_pop_bit(&lanes);
-        far |= (uint64_t) lof_wants_anchor(job->env, job->search->index, pending->points[number],
-                                           job->searchers[worker].scratch)
-               << number;
-    }
-    return far;
-}
-
-/* The lanes that lie around the first, and in `*gap` how near the nearest of them is. */
-static uint64_t cluster_of_first(TreeJob *job, const Pending *pending, uint64_t lanes, double *gap)
-{
-    const LofGeometry *geometry = job->search->index->tree->geometry;
-    uint64_t others = lanes;
-    int first = lof_pop_bit(&others);
-    double gaps[LOF_LEAF] = {0};
-    *gap = DBL_MAX;
-    while (others) {
-        int number = lof_pop_bit(&others);
-        gaps[number] =
-            lof_norm_between(job->env, geometry, pending->points[first], pending->points[number]);
-        *gap = LOF_MIN(gaps[number], *gap);
-    }
-    uint64_t cluster = 0;
-    for (int number = 0; number < LOF_LEAF; number++)
-        cluster |= (uint64_t) (gaps[number] / CLUSTER_WIDTH <= *gap) << number;
-    return cluster & lanes;
-}
-
-static void search_clusters(TreeJob *job, int worker, Pending *pending, uint64_t untried)
-{
-    Searcher *searcher = &job->searchers[worker];
-    while (__builtin_popcountll(untried) >= FEWEST_TO_RECENTRE && lof_checkpoint(job->env)) {
-        double gap;
-        uint64_t cluster = cluster_of_first(job, pending, untried, &gap);
-        LofNormalization local = lof_normalization_around(job->search->index->tree->geometry,
-                                                          pending->points[__builtin_ctzll(cluster)],
-                                                          gap * CLUSTER_WIDTH, searcher->scratch);
-        if (__builtin_popcountll(cluster) >= FEWEST_TO_RECENTRE &&
- !lof_may_meet_speck(job->search->index, gap))
-            deliver_lanes(job, worker, pending,
-                          lof_batch_search(searcher->batch, &local, pending->points, cluster));
-        untried &= ~cluster;
-    }
-}
-
-static void search_batch(TreeJob *job, int worker, Pending *pending)
-{
-    LofQueryBatch *batch = job->searchers[worker].batch;
-    uint64_t far = far_lanes(job, worker, pending);
-    deliver_lanes(job, worker, pending,
-                  lof_batch_search(batch, &job->search->index->normalization, pending->points,
-                                   pending->lanes & ~far));
-    search_clusters(job, worker, pending, pending->lanes & ~far);
-    if (far)
-        deliver_lanes(job, worker, pending, lof_batch_search_anchored(batch, pending->points, far));
-    LofList *list = &job->searchers[worker].list;
-    while (pending->lanes && lof_ok(job->env)) {
-        int number = lof_pop_bit(&pending->lanes);
-        lof_float8_search(job->search, job->env, pending->ids[number], list, job->sink, worker);
-    }
-}
-
 static void search_batches(void *argument, int worker, int64_t begin, int64_t end)
 {
-    Pending pending;
-    for (int64_t number = begin; number < end && prepare_batch(argument, worker, number, &pending);
+    TreeJob *job = argument;
+    LofPending pending;
+    for (int64_t number = begin; number < end && prepare_batch(job, worker, number, &pending);
          number++)
-        search_batch(argument, worker, &pending);
+        lof_serve(&job->searchers[worker], &pending);
 }
 
 static bool run(TreeJob *job, int64_t batches, double batch_cost, LofWork work)
 {
     LofEnv *env = job->env;
-    job->searchers = LOF_NEW_ZEROED(env, Searcher, env->host.threads);
+    job->searchers = LOF_NEW_ZEROED(env, LofSearcher, env->host.threads);
     if (!lof_parallel(env, batches, batch_cost, work, job))
         return false;
     for (int worker = 0; worker < env->host.threads; worker++) {
@@ -284,7 +152,7 @@ static void probe_batches(void *argument, int worker, int64_t begin, int64_t end
 {
     TreeJob *job = argument;
     for (int32_t probe = (int32_t) begin; probe < end; probe++) {
-        Pending pending;
+        LofPending pending;
         if (!prepare_batch(job, worker, lof_sample_position(probe, job->probes, job->batches),
                            &pending))
             return;

@@ -33,8 +33,9 @@ LOF_INLINE void multiply_words(int bits, const LofPanelPair *pair, int row, int 
     const int32_t *row_words = lof_quantized_words(pair->rows, pair->first_row + row);
     const int32_t *offsets = lof_quantized_offsets(pair->rows, pair->first_row + row) +
                              (BYTE_RUN ? first / BYTE_RUN * LOF_STRIP : 0);
-    const int32_t *column_words = (bits == 8 ? pair->columns->biased_words : pair->columns->words) +
-                                  lof_strip_start(pair->first_column + column, pair->columns->word_count);
+    const int32_t *column_words =
+        (bits == 8 ? pair->columns->biased_words : pair->columns->words) +
+        lof_strip_start(pair->first_column + column, pair->columns->word_count);
     /* The vectors of columns lie in one strip, or one in each. */
     size_t apart =
         PRODUCT_COLUMNS <= LOF_STRIP ? FLOATS : (size_t) pair->columns->word_count * LOF_STRIP;

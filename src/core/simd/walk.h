@@ -53,7 +53,7 @@ static void walk_tree(LofQueryBatch *batch)
 {
     const LofNode *root = &batch->index->tree->nodes[batch->root];
     uint64_t ranked = 0;
-    if (batch->ranks.depth > 0 && !batch->is_anchored) {
+    if (batch->ranks.depth > 0 && !batch->only_collects) {
         uint64_t lanes = batch->live;
         begin_ranking(batch);
         visit(batch, root, lanes);
