@@ -195,6 +195,28 @@ CREATE FUNCTION lof_optics(
 COMMENT ON FUNCTION lof_optics("any", integer, float8, text, float8, text, text)
     IS 'place of each row in the OPTICS order of its partition, and its reachability';
 
+CREATE FUNCTION lof_page_step(state internal, "row" record)
+    RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION lof_page_step(internal, record) IS 'transition function of lof_page';
+
+CREATE FUNCTION lof_page_step(state internal, "row" record, title text)
+    RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION lof_page_step(internal, record, text) IS 'transition function of lof_page';
+
+CREATE FUNCTION lof_page_final(state internal) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION lof_page_final(internal) IS 'final function of lof_page';
+
+CREATE AGGREGATE lof_page("row" record) (
+    SFUNC = lof_page_step, STYPE = internal, FINALFUNC = lof_page_final, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE lof_page(record) IS 'HTML page of rows that have a score and a reason';
+
+CREATE AGGREGATE lof_page("row" record, title text) (
+    SFUNC = lof_page_step, STYPE = internal, FINALFUNC = lof_page_final, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE lof_page(record, text) IS 'HTML page of rows that have a score and a reason';
+
 -- Planner support. CREATE OR REPLACE would drop it, so this comes last.
 
 CREATE FUNCTION lof_table_support(internal) RETURNS internal

@@ -1,39 +1,53 @@
--- 20,000 card payments of four ordinary kinds, and five planted outliers.
+-- A month of card payments of four ordinary kinds, and then some mistakes.
 
 DO $$ BEGIN PERFORM setseed(0.42); END $$;
 
 CREATE TABLE payments (
-    id           int GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    merchant     text NOT NULL,
-    amount       numeric(10, 2) NOT NULL,
-    fee          numeric(10, 2) NOT NULL,
-    items        int NOT NULL,
-    km_from_home numeric(6, 1) NOT NULL,
-    planted      text  -- for the reader: it is text, so it is never scored
+    id       int GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    paid_at  timestamp(0) NOT NULL,
+    merchant text NOT NULL,
+    card     text NOT NULL,
+    items    int NOT NULL,
+    amount   numeric(10, 2) NOT NULL,
+    fee      numeric(10, 2) NOT NULL,
+    total    numeric(10, 2) NOT NULL
 );
 
-WITH kinds (merchant, payments, amount, fee_rate, item_price, km) AS (
-    VALUES ('cafe', 7000, 8, 0.030, 3.5, 6),
-           ('grocer', 8000, 60, 0.012, 4, 3),
-           ('fuel', 3500, 70, 0.018, 60, 25),
-           ('electronics', 1500, 300, 0.022, 180, 15)
+WITH kinds (merchant, payments, amount, item_price) AS (
+    VALUES ('cafe', 7000, 8, 3.5), ('grocer', 8000, 60, 4),
+           ('fuel', 3500, 70, 60), ('electronics', 1500, 300, 180)
 ), drawn AS MATERIALIZED (
-    SELECT merchant, fee_rate, item_price, km,
-           amount * exp(0.5 * (random() + random() - 1)) AS amount
+    SELECT timestamp '2025-03-01 07:00' + floor(31 * random()) * interval '1 day'
+               + (random() + random()) * interval '7 hours' AS paid_at,
+           merchant, (ARRAY['debit', 'debit', 'credit', 'prepaid'])[1 + floor(4 * random())] AS card,
+           round((amount * exp(0.5 * (random() + random() - 1)))::numeric, 2) AS amount,
+           item_price * (0.7 + 0.6 * random()) AS item_price, 0.018 + 0.004 * random() AS rate
     FROM kinds, generate_series(1, payments)
-), ordinary AS (
-    SELECT merchant, amount, amount * fee_rate * (0.85 + 0.3 * random()),
-           ceil(amount / item_price * (0.7 + 0.6 * random())), km * (random() + random()), NULL
-    FROM drawn
 )
-INSERT INTO payments (merchant, amount, fee, items, km_from_home, planted)
-SELECT * FROM (
-    SELECT * FROM ordinary
-    UNION ALL
-    VALUES ('grocer', 62, 3.10, 15, 3, 'fee charged four times'),
-           ('cafe', 7.5, 0.22, 2, 42, 'coffee far from home'),
-           ('cafe', 9, 0.27, 21, 5, '21 items for 9.00'),
-           ('electronics', 410, 0.90, 3, 12, 'a tenth of the usual fee'),
-           ('grocer', 210, 2.50, 14, 2, 'a small basket at a large price')
-) AS all_payments
-ORDER BY random();
+INSERT INTO payments (paid_at, merchant, card, items, amount, fee, total)
+SELECT paid_at, merchant, card, ceil(amount / item_price), amount, fee, amount + fee
+FROM drawn, LATERAL (SELECT round((amount * rate)::numeric, 2)) charged (fee)
+ORDER BY paid_at;
+
+-- Kept apart from the payments, so that it is not scored.
+CREATE TABLE planted AS
+SELECT id, mistake
+FROM payments, LATERAL (VALUES
+    ('a day in cents', merchant = 'electronics' AND paid_at::date = '2025-03-12'),
+    ('fee charged four times', id % 2500 = 7),
+    ('-999 for unknown', id % 1300 = 11),
+    ('fee left out of the total', id % 4000 = 13),
+    ('a misspelt card', id % 7000 = 17)
+) mistakes (mistake, is_made)
+WHERE is_made;
+
+UPDATE payments p SET amount = 100 * amount, fee = 100 * fee, total = 100 * total
+FROM planted WHERE planted.id = p.id AND mistake = 'a day in cents';
+UPDATE payments p SET fee = 4 * fee, total = amount + 4 * fee
+FROM planted WHERE planted.id = p.id AND mistake = 'fee charged four times';
+UPDATE payments p SET items = -999
+FROM planted WHERE planted.id = p.id AND mistake = '-999 for unknown';
+UPDATE payments p SET total = amount
+FROM planted WHERE planted.id = p.id AND mistake = 'fee left out of the total';
+UPDATE payments p SET card = 'credti'
+FROM planted WHERE planted.id = p.id AND mistake = 'a misspelt card';

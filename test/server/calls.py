@@ -60,6 +60,9 @@ QUERIES = {
     "lof_outliers": f"SELECT result FROM lof_outliers({TABLE}) result",
     "lof_findings": f"SELECT result FROM lof_findings({TABLE}, contamination => 0.05) result",
     "lof_report": f"SELECT replace(lof_report({TABLE}), {NOW}, '') AS result",
+    "lof_page": f"""
+        SELECT replace(lof_page(r ORDER BY id), {NOW}, '') AS result
+        FROM (SELECT id, features[1] AS score, 'why' AS reason FROM points) r""",
     "lof_fit_table": f"SELECT result FROM lof_fit_table({TABLE}) result",
     "lof_graph": "SELECT result FROM lof_graph('edges', $k) result",
     "lof_predict": f"SELECT lof_predict({MODEL}, features) AS result FROM points",

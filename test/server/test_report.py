@@ -1,17 +1,17 @@
-"""The HTML of lof_report and the SVG of lof_plot, as a parser sees them."""
+"""The HTML of lof_report and lof_page, and the SVG of lof_plot, as a parser sees them."""
 
 import math
 import re
 from xml.etree import ElementTree
 
-from psycopg import sql
+from psycopg import errors, sql
 
 from harness import ServerTest
 
 SVG = "{http://www.w3.org/2000/svg}"
 TAGS = re.compile(
-    "html|head|meta|title|style|body|div|h1|h2|p|b|br|small|table|tr|th|td"
-    f"|{re.escape(SVG)}(svg|title|rect|text|path|circle)"
+    "html|head|meta|title|style|body|div|h1|h2|h3|p|b|br|small|table|tr|th|td"
+    f"|{re.escape(SVG)}(svg|title|rect|text|tspan|path|circle)"
 )
 NASTY = "<i>'\"&amp; é 日本 %s"
 
@@ -89,9 +89,64 @@ class Report(Pages):
                 self.assertEqual(row[1:3], [partition, key])
                 self.assertTrue(row[3].startswith(reason), row)
 
-            bars = root.find(f".//{SVG}svg").findall(f"{SVG}rect[@fill='#c0281e']")
+            bars = root.find(f".//*[@class='scores']/{SVG}svg").findall(
+                f"{SVG}rect[@fill='#c0281e']"
+            )
             self.assertEqual(sum(int(text(bar).split()[0]) for bar in bars), expected[1])
             self.assertEqual(table(root, "list")[-1], ["NULL", "0", "0", "5", "–"])
+
+    def make_orders(self):
+        self.db.execute("""
+            SELECT setseed(0.1);
+            CREATE TABLE t (id int PRIMARY KEY, kind text, amount float8, fee float8, secret text);
+            INSERT INTO t
+            SELECT i, (ARRAY['web', 'shop'])[1 + i % 2], amount, amount * (0.02 + random() / 500),
+                   'hidden ' || i
+            FROM (SELECT i, 20 + 40 * (random() + random()) AS amount
+                  FROM generate_series(1, 2000) i) drawn
+        """)
+
+    def test_a_clean_table_takes_one_line(self):
+        self.make_orders()
+        root = self.report("'t'")
+        self.assertEqual(text(root.find(".//*[@class='lead']")), "No outliers among 2,000 rows.")
+        self.assertEqual([text(h) for h in root.iter("h2")], ["How the rows were scored"])
+        facts = dict(table(root, "facts"))
+        self.assertEqual(facts["Columns"], "kind, amount, fee")
+        self.assertEqual(facts["Left out"], "id (a key), secret (nearly unique)")
+
+    def test_it_opens_with_the_findings(self):
+        self.make_orders()
+        self.db.execute("UPDATE t SET fee = 2 * fee WHERE id % 400 = 1 AND amount < 60")
+        self.db.execute("UPDATE t SET amount = -999 WHERE id % 400 = 2")
+        self.db.execute("UPDATE t SET kind = %s WHERE id IN (3, 4)", (NASTY,))
+        for options in "", ", method => 'lof'", ", method => 'lof', partition_by => 'kind'":
+            root = self.report(f"'t' {options}")
+            cards = root.findall(".//*[@class='finding']")
+            findings = self.rows(f"SELECT summary, keys FROM lof_findings('t' {options})")
+            self.assertGreater(len(findings), 1)
+            for card, (summary, keys) in zip(cards, findings, strict=True):
+                self.assertEqual(text(card.find("h3")), summary)
+                examples = re.findall(r"\bid (\d+)", text(card.find("div")))
+                self.assertTrue(examples and set(examples) <= set(keys), examples)
+            self.assertNotRegex(text(root), "hidden|component")
+
+        cards = self.report("'t'").findall(".//*[@class='finding']")
+        labels = [{label.text for label in card.iter(SVG + "text")} for card in cards]
+        self.assertTrue(any(NASTY in text(card.find("h3")) for card in cards))
+        self.assertTrue(any({"fee", "amount"} <= found for found in labels), labels)
+
+    def test_a_picture_is_to_scale(self):
+        self.db.execute("""
+            CREATE TABLE t AS SELECT i AS id, CASE WHEN i = 50 THEN 110 ELSE i END AS x
+            FROM generate_series(1, 50) i
+        """)
+        card = self.report("'t', 'x', 5, 'id', threshold => 3").find(".//*[@class='finding']")
+        self.assertIn("x is 110; its neighbours have 45 to 49", text(card))
+        bar = card.find(f".//{SVG}rect[@height='10']")
+        ((dot, _, _),) = rings(card)
+        gap = (dot - float(bar.get("x"))) / float(bar.get("width"))
+        self.assertAlmostEqual(gap, (110 - 45) / (49 - 45), delta=0.1)
 
     def test_text_stays_text(self):
         names = {part: f"{part} {NASTY}" for part in ("source", "reference", "key", "shop", "x")}
@@ -104,7 +159,7 @@ class Report(Pages):
             """).format(text=NASTY, **quoted)
         )
         values = {part: name.as_string(self.db) for part, name in quoted.items()}
-        call = sql.SQL("{source}, NULL, 3, {key}, {shop}, {reference}, scale => 'none'")
+        call = sql.SQL("{source}, NULL, 3, {key}, {shop}, {reference}, threshold => 0.5")
         arguments = call.format(**values).as_string(self.db)
         title = sql.Literal(f"</title><script>\x01{NASTY}").as_string(self.db)
 
@@ -144,9 +199,10 @@ class Report(Pages):
                 sin(i::float8 * i) AS y FROM generate_series(1, 1000000) i
         """)
         whole = text(
-            self.report("'t', 'x, y', key_columns => 'id', contamination => 0.01, top => NULL, scale => 'robust'")
+            self.report(
+                "'t', 'x, y', key_columns => 'id', contamination => 0.01, top => NULL, scale => 'robust'"
+            )
         )
-        self.assertIn("5,000 of 1,000,000 rows drawn", whole)
         self.assertIn("Not listed: 9,000 of the 10,000 flagged rows", whole)
         parts = text(self.report("'t', key_columns => 'id', partition_by => 'shop'"))
         self.assertIn("room for 100 of the 200,000 rows", parts)
@@ -158,7 +214,9 @@ class Report(Pages):
             CREATE TABLE t AS SELECT repeat('&', 500) || i AS id,
                 repeat('&', 500) || i % 100 AS shop, {columns} FROM generate_series(1, 3000) i
         """)
-        root = self.report("'t', NULL, 5, 'id', 'shop', top => 1000, title => repeat('&', 2000000)")
+        root = self.report(
+            "'t', NULL, 5, 'id', 'shop', threshold => 1, top => 1000, title => repeat('&', 2000000)"
+        )
         self.assertRegex(text(root), r"room for \d{2,3} of the 3,000 rows")
 
     def test_degenerate_tables(self):
@@ -181,6 +239,67 @@ class Report(Pages):
                     arguments = f"'t', '{columns}', 2, 'ctid', duplicates => 'infinite'"
                     self.assertIn(phrase, text(self.report(arguments)))
                     self.report(f"{arguments}, method => 'knn', scale => 'none', reference => 't'")
+
+
+class Page(Pages):
+    ROWS = """(VALUES ('a', 2.5, 'first', 'x', NULL), ('b', 7, 'second', NULL, 3),
+                      (NULL, NULL, NULL, 'y', 4)) r (key, score, reason, owner, age)"""
+
+    def page(self, call, rows, *parameters):
+        return self.check(self.value(f"SELECT lof_page({call}) FROM {rows}", *parameters))
+
+    def test_rows_come_oddest_first_with_their_other_columns(self):
+        self.assertEqual(
+            table(self.page("r", self.ROWS), "list rows")[1:],
+            [
+                ["7.00", "b", "second age 3"],
+                ["2.50", "a", "first owner x"],
+                ["–", "NULL", "owner y · age 4"],
+            ],
+        )
+
+    def test_an_order_is_kept(self):
+        rows = table(self.page("r ORDER BY key", self.ROWS), "list rows")[1:]
+        self.assertEqual([row[1] for row in rows], ["a", "b", "NULL"])
+
+    def test_stored_outliers(self):
+        self.db.execute("""
+            CREATE TABLE t AS SELECT i AS id, tan(i) AS x FROM generate_series(1, 300) i;
+            CREATE TABLE kept AS SELECT * FROM lof_outliers('t', 'x', 5, 'id', threshold => 3);
+            ALTER TABLE kept DROP influence
+        """)
+        root = self.page("kept", "kept")
+        kept = self.rows("SELECT key, reason, is_outlier FROM kept ORDER BY score DESC")
+        for row, (key, reason, is_outlier) in zip(root.findall(".//tr")[1:], kept, strict=True):
+            self.assertEqual((text(row[1]), row[0].find("b") is not None), (key, is_outlier))
+            self.assertTrue(text(row[2]).startswith(reason))
+
+    def test_text_stays_text(self):
+        column = sql.Identifier(NASTY.replace("%", "")).as_string(self.db)
+        rows = f"(SELECT 1 AS score, t AS reason, t AS key, t AS {column} FROM text(%s::text) t) r"
+        root = self.page("r, reason", rows, NASTY)
+        self.assertEqual(root.find(".//h1").text, NASTY)
+        self.assertEqual(
+            table(root, "list rows")[1][1:], [NASTY, f"{NASTY} {NASTY.replace('%', '')} {NASTY}"]
+        )
+
+    def test_no_rows(self):
+        root = self.page("r, 'Tonight'", f"{self.ROWS} WHERE false")
+        self.assertRegex(text(root.find("body")), "^Tonight .* There are no rows to review.$")
+
+    def test_size(self):
+        wide = ", ".join(f"repeat('&', 900) AS c{j}" for j in range(50))
+        rows = f"(SELECT i AS score, repeat('<', 5000) AS reason, {wide} FROM generate_series(1, 1500) i) r"
+        root = self.page("r", rows)
+        listed = table(root, "list rows")[1:]
+        self.assertEqual(listed[0][0], "1500")
+        self.assertIn(f"no room for the other {1500 - len(listed):,} rows", text(root))
+
+    def test_rows_need_a_score_and_a_reason(self):
+        with self.assertRaisesRegex(errors.UndefinedColumn, 'no column "reason"'):
+            self.page("r", "(SELECT 1 AS score) r")
+        with self.assertRaisesRegex(errors.DatatypeMismatch, "not a number"):
+            self.page("r", "(SELECT 'high' AS score, 'x' AS reason) r")
 
 
 class Plot(Pages):

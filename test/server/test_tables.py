@@ -171,7 +171,9 @@ class Text(ServerTest):
                 CREATE TABLE t AS SELECT E'{key}' || i AS id, i * i AS x
                 FROM generate_series(1, 5) i
             """)
-            self.assertIn(f">{shown}5<", self.value("SELECT lof_report('t', 'x', 2, 'id')"))
+            self.assertIn(
+                f">{shown}5<", self.value("SELECT lof_report('t', 'x', 2, 'id', threshold => 0.5)")
+            )
 
     def test_partitions_of_different_collations(self):
         self.db.execute("""

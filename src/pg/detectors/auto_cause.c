@@ -96,13 +96,15 @@ Cause auto_cause(const LofAutoEvidence *evidence, const LofAutoTable *table, int
                         : fields_of(evidence->related, evidence->related_count);
     for (int i = 0; i < evidence->condition_count; i++)
         cause.grounds |= fields_of(&evidence->conditions[i].facet, 1);
-    if (evidence->related_count == 1)
+    if (evidence->related_count == 1 ||
+        (evidence->related_count > 1 && cause.key.kind == CAUSE_COMBINATION))
         cause.related = subject_of(evidence->related[0]);
     if (evidence->value.label.bytes) {
         cause.label_hash = evidence->value.label.hash;
         return cause;
     }
     cause.value = evidence->value.number;
+    cause.usual = evidence->usual.number;
     cause.low = evidence->is_sum ? evidence->usual.number : evidence->low;
     cause.high = evidence->is_sum ? evidence->usual.number : evidence->high;
     return cause;

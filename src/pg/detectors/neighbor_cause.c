@@ -68,6 +68,7 @@ Cause neighbor_cause(const Features *features, const LofContribution *contributi
         cause.fellows = field_set_of(cause.related.field);
     }
     cause.value = first->value;
+    cause.usual = first->apart.low / 2 + first->apart.high / 2;
     cause.low = first->apart.low;
     cause.high = first->apart.high;
     return cause;

@@ -5,6 +5,7 @@
  */
 #include "pg/findings/findings.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 
 #include "pg/runtime/host.h"
@@ -17,6 +18,9 @@
 
 /* A class this small beside an incident may be its fault, misread. */
 #define MINOR_SHARE 0.25
+
+/* A class that is confined to this much smaller a part of the table has a cause of its own. */
+#define NARROWER 1.5
 
 typedef struct Grouper {
     Flagged *flagged;
@@ -113,6 +117,11 @@ static Focus find_focus(const Grouper *grouper, CauseClass *class)
                       is_own_number ? field_set_of(key->subject.field) : 0);
 }
 
+static Focus if_of_most(Focus focus, int32 rows)
+{
+    return 2 * (int64) focus.rows > rows ? focus : (Focus){0};
+}
+
 static bool is_incident(const Focus *focus)
 {
     return focus->rows >= INCIDENT_ROWS &&
@@ -134,9 +143,12 @@ static bool is_same_fault(const Finding *incident, FieldSet fields, const Flagge
 {
     const CauseKey *key = &incident->cause_class->key;
     const Cause *cause = &row->cause;
+    const Focus *own = &row->cause_class->focus;
     bool is_same_mistake = cause->key.kind == key->kind && cause->key.amount == key->amount &&
                            (key->kind == CAUSE_FACTOR || key->kind == CAUSE_FILLER);
 
+    if (own->trait && NARROWER * (double) own->table_rows < (double) incident->focus.table_rows)
+        return false;
     if (is_same_mistake || (fields & fields_at_fault(cause)))
         return true;
     return (fields & cause->grounds) &&
@@ -226,8 +238,7 @@ static void take_rest(Grouper *grouper, CauseClass *class)
     if (class->loose == 0)
         return;
 
-    Finding *finding =
-        begin_finding(grouper, class, 2 * focus.rows > class->loose ? focus : (Focus){0});
+    Finding *finding = begin_finding(grouper, class, if_of_most(focus, class->loose));
 
     for (int32 i = 0; i < class->loose; i++)
         place(grouper, finding, class->members[i]);
@@ -236,6 +247,21 @@ static void take_rest(Grouper *grouper, CauseClass *class)
     foreach (cell, grouper->classes)
         if (may_be_kin(finding, lfirst(cell)))
             take_kin(grouper, finding, lfirst(cell));
+}
+
+/* A day to go with a category, or the reverse. Two of one sort mostly say the same. */
+static Focus second_focus(const Flagged *flagged, const Finding *finding, FieldSet ignored)
+{
+    Traits others = {.rows = flagged->traits->rows};
+    ListCell *cell;
+
+    foreach (cell, flagged->traits->list)
+        if ((((Trait *) lfirst(cell))->type == DATEOID) != (finding->focus.trait->type == DATEOID))
+            others.list = lappend(others.list, lfirst(cell));
+
+    Focus focus = focus_find(flagged->env, &others, finding->rows, finding->count, ignored);
+
+    return focus.rows == finding->count ? focus : (Focus){0};
 }
 
 /* What its rows share is worked out again, now that all are there, and apart from their fault. */
@@ -247,9 +273,11 @@ static void refocus(const Flagged *flagged, Finding *finding)
     for (int32 i = 0; finding->cause_class->key.kind == CAUSE_MISSING && i < finding->count; i++)
         ignored |= fields_at_fault(&flagged_row(flagged, finding->rows[i])->cause);
 
-    Focus focus = focus_find(flagged->env, flagged->traits, finding->rows, finding->count, ignored);
-
-    finding->focus = 2 * focus.rows > finding->count ? focus : (Focus){0};
+    finding->focus = if_of_most(
+        focus_find(flagged->env, flagged->traits, finding->rows, finding->count, ignored),
+        finding->count);
+    if (finding->focus.rows == finding->count)
+        finding->second = second_focus(flagged, finding, ignored);
 }
 
 /*
@@ -291,6 +319,11 @@ List *findings_group(Flagged *flagged)
 
     host_check(flagged->env);
     traits_close(flagged->traits);
+    foreach (cell, grouper.classes) {
+        CauseClass *class = lfirst(cell);
+
+        class->focus = if_of_most(find_focus(&grouper, class), class->rows);
+    }
     foreach (cell, grouper.classes)
         take_incidents(&grouper, lfirst(cell));
     foreach (cell, grouper.classes)

@@ -10,9 +10,10 @@
 typedef struct Finding {
     const CauseClass *cause_class; /* that of most of its rows */
     int32 count;
-    int32 *rows; /* numbers of flagged rows, highest score first */
-    int32 lead;  /* the first of them that has the class */
-    Focus focus;
+    int32 *rows;  /* numbers of flagged rows, highest score first */
+    int32 lead;   /* the first of them that has the class */
+    Focus focus;  /* what most of its rows share */
+    Focus second; /* something else, if all share both */
     double importance;
 } Finding;
 

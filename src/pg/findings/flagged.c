@@ -32,6 +32,8 @@ static void begin_table(Flagged *flagged, TablePartition *partition)
     const Features *features = partition->source->features;
 
     flagged->partition = partition;
+    flagged->key_columns = datums_column_names(partition->source->keys);
+    flagged->partition_by = datums_column_names(partition->values);
     flagged->traits = traits_create(partition);
     flagged->is_by_neighbors = features->options.detector != LOF_DETECTOR_AUTO;
     for (int i = 0; i < features->type->count; i++) {
@@ -89,7 +91,7 @@ static void add_rows(Flagged *flagged, const double *scores, TopRows top)
 {
     TablePartition *partition = flagged->partition;
     Scoring *scoring = partition->scoring;
-    bool lasts = scoring->detector->part || partition->values->columns.count == 0;
+    bool lasts = scoring->detector->part || !flagged->partition_by;
     int64 label = keep_text(flagged, partition->label);
     Cause *causes = LOF_NEW(partition->env, Cause, Min(top.count, CHUNK_ROWS));
 

@@ -6,7 +6,7 @@
 
 #include "utils/hsearch.h"
 
-#include "pg/findings/traits.h"
+#include "pg/findings/focus.h"
 
 #define NO_TEXT (-1)
 
@@ -19,6 +19,7 @@ typedef struct CauseClass {
     /* While they are grouped: those that may be in no finding yet. */
     int32 *members;
     int32 loose;
+    Focus focus; /* of most of its rows */
 
     /* How many of them have been given a reason in one partition. */
     int64 worded_partition;
@@ -46,6 +47,8 @@ typedef struct Flagged {
     int64 partitions;
     TablePartition *partition; /* the driver's */
     List *field_names;
+    const char *key_columns;
+    const char *partition_by; /* NULL if there is none */
     bool is_by_neighbors;
     Traits *traits; /* NULL before the first partition */
     HTAB *classes;
@@ -71,6 +74,14 @@ static inline FlaggedRow *flagged_row(const Flagged *flagged, int32 number)
 static inline const char *flagged_text(const Flagged *flagged, int64 place)
 {
     return place == NO_TEXT ? NULL : flagged->texts.data + place;
+}
+
+/* For showing to people. */
+static inline const char *flagged_key(const Flagged *flagged, int32 number)
+{
+    int64 key = flagged_row(flagged, number)->key;
+
+    return key == NO_TEXT ? "NULL" : flagged_text(flagged, key);
 }
 
 /*

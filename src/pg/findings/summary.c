@@ -10,6 +10,7 @@
 /* A further column is named if it is at fault in this share of the rows. */
 #define FELLOW_SHARE 0.03
 #define NEARLY_ALL 0.8
+#define LEAST_ROWS_FOR_FACTOR 10
 
 /* What the rows of a finding that have its class have in common. */
 typedef struct Survey {
@@ -20,6 +21,8 @@ typedef struct Survey {
     double highest;
     double usual_low; /* these two bound all their usual ranges */
     double usual_high;
+    double powers; /* of ten, from each row's usual value to its own, summed; NaN if one has none */
+    double squared_powers;
 } Survey;
 
 typedef struct Summary {
@@ -76,7 +79,12 @@ static Survey survey_rows(const Flagged *flagged, const Finding *finding)
         CHECK_FOR_INTERRUPTS();
         if (row->cause_class != finding->cause_class)
             continue;
+
+        double power = log10(cause->value / cause->usual);
+
         survey.rows++;
+        survey.powers += power;
+        survey.squared_powers += power * power;
         survey.same_related += memcmp(&cause->related, &lead->related, sizeof(Subject)) == 0;
         survey.is_one_value &= cause->label_hash == lead->label_hash &&
                                (cause->value == lead->value || isnan(lead->value));
@@ -137,12 +145,25 @@ static const char *values_beside_usual(const Summary *summary)
     return psprintf(" (%s, against %s)", range(texts), range(texts + 2));
 }
 
+/* Many rows together can show a change of unit that no one of them proves. 0 if they do not. */
+static double common_factor(const Survey *survey)
+{
+    double mean = survey->powers / survey->rows;
+    double variance = survey->squared_powers / survey->rows - mean * mean;
+    bool is_clear = survey->rows >= LEAST_ROWS_FOR_FACTOR && fabs(rint(mean)) >= 2 &&
+                    fabs(mean - rint(mean)) < 0.2 && variance < 0.25;
+
+    return is_clear ? pow(10, rint(mean)) : 0;
+}
+
 static char *too_far(const Summary *summary)
 {
     const CauseWords *words = &summary->words;
     bool is_related =
         words->other && summary->survey.same_related >= NEARLY_ALL * summary->survey.rows;
 
+    if (common_factor(&summary->survey) > 0)
+        return psprintf("%s %s", words->subject, display_factor(common_factor(&summary->survey)));
     return psprintf("%s %s than %s%s", words->subject,
                     comparative(summary->key->subject, words->type),
                     summary->flagged->is_by_neighbors ? "their neighbours"
@@ -215,24 +236,29 @@ static const char *fault(const Summary *summary)
     }
 }
 
-static const char *what_they_share(const Summary *summary)
+static char *describe_focus(const Focus *focus)
 {
-    const Focus *focus = &summary->finding->focus;
     const Trait *trait = focus->trait;
-
-    if (!trait)
-        return "";
-
     const char *first = trait_text(trait, focus->first);
-    const char *how_many = focus->rows == summary->finding->count
-                               ? "all"
-                               : psprintf("%s of them", display_count(focus->rows));
     bool is_day = trait->type == DATEOID && !isnan(trait_value(trait, focus->first)->number);
 
     if (focus->first != focus->last)
-        return psprintf(", %s with %s from %s to %s", how_many, trait->name, first,
-                        trait_text(trait, focus->last));
-    return psprintf(", %s with %s %s%s", how_many, trait->name, is_day ? "on " : "", first);
+        return psprintf("%s from %s to %s", trait->name, first, trait_text(trait, focus->last));
+    return psprintf("%s %s%s", trait->name, is_day ? "on " : "", first);
+}
+
+static const char *what_they_share(const Finding *finding)
+{
+    const Focus *focus = &finding->focus;
+
+    if (!focus->trait)
+        return "";
+    if (focus->rows < finding->count)
+        return psprintf(", %s of them with %s", display_count(focus->rows), describe_focus(focus));
+    if (finding->second.trait)
+        return psprintf(", all with %s and %s", describe_focus(focus),
+                        describe_focus(&finding->second));
+    return psprintf(", all with %s", describe_focus(focus));
 }
 
 char *finding_summary(const Flagged *flagged, const Finding *finding, const Explanation *lead)
@@ -242,11 +268,10 @@ char *finding_summary(const Flagged *flagged, const Finding *finding, const Expl
     const char *label = flagged_text(flagged, flagged_row(flagged, finding->lead)->label);
 
     if (finding->count == 1 && lead->reason && label)
-        return psprintf("In 1 row with %s %s, %s",
-                        ((Trait *) linitial(flagged->traits->list))->name, label, lead->reason);
+        return psprintf("In 1 row with %s %s, %s", flagged->partition_by, label, lead->reason);
     if (finding->count == 1 && lead->reason)
         return psprintf("In 1 row, %s", lead->reason);
     return psprintf("%s %s %s%s", display_quantity(finding->count, "row"),
                     finding->count == 1 ? "has" : "have", fault(&summary),
-                    what_they_share(&summary));
+                    what_they_share(finding));
 }

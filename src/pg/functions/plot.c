@@ -99,7 +99,7 @@ Datum lof_plot_final(PG_FUNCTION_ARGS)
     int32 drawable;
     PlottedRows rows = {plot->features, drawable_scores(env, plot, &drawable)};
     TopRows ringed = choose_rings(env, rows.scores, plot->features->rows.count, drawable);
-    char *svg = scatter_draw(scatter_sample(&rows, NULL, ringed), env);
+    char *svg = scatter_draw(scatter_sample(&rows, ringed), env);
 
     lof_env_release(env);
     if (!svg)

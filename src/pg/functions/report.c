@@ -8,21 +8,24 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "pg/drivers/table.h"
+#include "pg/drivers/table_explain.h"
+#include "pg/output/display.h"
+#include "pg/output/top_rows.h"
+#include "pg/report/finding_cards.h"
+#include "pg/report/page.h"
 #include "pg/report/report_page.h"
-#include "pg/runtime/host.h"
 
 /* Many partitions share a table of MIN_ROWS, unless `top` asks for more. */
 #define MIN_ROWS 100
-#define MAX_ROWS 1000
 #define MAX_PARTITIONS 50
+#define MAX_FINDINGS 100
+#define MAX_VALUES_SHOWN 8
 
 typedef struct Gatherer {
     Report report;
+    Flagged *flagged;
     MemoryContext context;
     MemoryContext scratch;
-    MemoryContext plot_context;
-    Standing plotted;
 } Gatherer;
 
 static char *text_or(NullableDatum given, char *fallback)
@@ -79,7 +82,28 @@ static Tally count_rows(Report *report, const Scoring *scoring, const double *sc
     return tally;
 }
 
-static void list_rows(Gatherer *gatherer, const TablePartition *partition, const double *scores,
+/* A few numbers help to place a row that was judged by its neighbours. */
+static char *list_values(const Features *features, int32 row, const Explanation *why)
+{
+    StringInfoData values;
+
+    if (features->options.detector == LOF_DETECTOR_AUTO || why->share_count < 2 ||
+        why->share_count > MAX_VALUES_SHOWN)
+        return NULL;
+    initStringInfo(&values);
+    for (int32 j = 0; j < why->share_count; j++) {
+        const FeatureColumn *column = &why->shares[j].column;
+        double value = features_row(features, row)[j];
+        char *shown = "missing";
+
+        if (!isnan(value))
+            display_values(column->type, &value, 1, &shown);
+        page_add_value(&values, display_column(column), shown);
+    }
+    return values.data;
+}
+
+static void list_rows(Gatherer *gatherer, TablePartition *partition, const double *scores,
                       TopRows top)
 {
     Report *report = &gatherer->report;
@@ -94,31 +118,14 @@ static void list_rows(Gatherer *gatherer, const TablePartition *partition, const
         if (!top_list_has_room(report->rows, standing))
             break;
 
-        Explanation why = partition->scoring->detector->explain(partition->scoring, row);
+        Explanation why = table_explain(partition, row);
 
         top_list_add(report->rows, standing,
-                     page_outlier_row(
-                         partition_name(report, partition), text_or(table_key(source, row), "NULL"),
-                         &why, is_auto(report) ? NULL : features_row(source->features, row)));
+                     page_row((PageRow){standing, partition_name(report, partition),
+                                        text_or(table_key(source, row), "NULL"), why.reason,
+                                        list_values(source->features, row, &why)}));
         MemoryContextReset(gatherer->scratch);
     }
-    MemoryContextSwitchTo(partition->context);
-}
-
-/* Partitions are scored apart, so one drawn over another would hide its outliers. */
-static void plot_instead(Gatherer *gatherer, const TablePartition *partition, const double *scores,
-                         TopRows flagged)
-{
-    PlottedRows rows = {partition->source->features, scores};
-    PlottedRows reference = {partition->compared->features, NULL};
-    Report *report = &gatherer->report;
-
-    if (report->reference)
-        reference.scores = scoring_scores(partition->scoring->history);
-    MemoryContextReset(gatherer->plot_context);
-    MemoryContextSwitchTo(gatherer->plot_context);
-    report->scatter = scatter_sample(&rows, reference.scores ? &reference : NULL, flagged);
-    report->plotted_partition = partition_name(report, partition);
     MemoryContextSwitchTo(partition->context);
 }
 
@@ -134,9 +141,8 @@ static void gather(TablePartition *partition, void *arg)
     const double *scores = scoring_scores(partition->scoring);
     Tally tally = count_rows(report, partition->scoring, scores);
     int64 asked_for = report->top == ALL_FLAGGED ? tally.flagged : Min(report->top, tally.scored);
-    int64 needed = Max(Min(asked_for, MAX_ROWS), Min(tally.flagged, MAX_RINGS));
-    TopRows top =
-        top_rows(partition->env, scores, partition->scoring->count, (int32) Max(needed, 1));
+    TopRows top = top_rows(partition->env, scores, partition->scoring->count,
+                           (int32) Max(Min(asked_for, MAX_PAGE_ROWS), 1));
     Standing standing = {tally.flagged > 0, top.count > 0 ? scores[top.rows[0]] : -INFINITY};
 
     if (report->partitions++ == 0)
@@ -144,26 +150,37 @@ static void gather(TablePartition *partition, void *arg)
     report->rows_asked_for += asked_for;
     list_rows(gatherer, partition, scores, first_of(top, asked_for));
     if (report->partition_by && top_list_has_room(report->partition_rows, standing))
-        top_list_add(report->partition_rows, standing,
-                     page_partition_row(partition_name(report, partition), &tally, standing.score));
-    if (!is_auto(report) && outranks(standing, gatherer->plotted)) {
-        gatherer->plotted = standing;
-        plot_instead(gatherer, partition, scores, first_of(top, tally.flagged));
-    }
+        top_list_add(
+            report->partition_rows, standing,
+            report_partition_row(partition_name(report, partition), &tally, standing.score));
+    flagged_add_partition(gatherer->flagged, partition, scores);
+}
+
+static void add_findings(void *arg)
+{
+    Gatherer *gatherer = arg;
+    Report *report = &gatherer->report;
+    List *findings = findings_group(gatherer->flagged);
+
+    report->finding_count = list_length(findings);
+    report->findings =
+        finding_cards(gatherer->flagged, findings,
+                      report->top == ALL_FLAGGED ? MAX_FINDINGS : Min(report->top, MAX_FINDINGS));
 }
 
 static Report begin_report(FunctionCallInfo fcinfo)
 {
     int32 top = top_limit(table_argument(fcinfo, "top"));
 
-    return (Report){
-        .title = text_or(table_argument(fcinfo, "title"), NULL),
-        .source = relation_name(table_argument(fcinfo, "source")),
-        .reference = relation_name(table_argument(fcinfo, "reference")),
-        .top = top,
-        .rows = top_list_create(top == ALL_FLAGGED ? MAX_ROWS : Min(Max(top, MIN_ROWS), MAX_ROWS)),
-        .partition_rows = top_list_create(MAX_PARTITIONS),
-        .histogram = histogram_create()};
+    return (Report){.title = text_or(table_argument(fcinfo, "title"), NULL),
+                    .source = relation_name(table_argument(fcinfo, "source")),
+                    .reference = relation_name(table_argument(fcinfo, "reference")),
+                    .top = top,
+                    .rows = top_list_create(top == ALL_FLAGGED
+                                                ? MAX_PAGE_ROWS
+                                                : Min(Max(top, MIN_ROWS), MAX_PAGE_ROWS)),
+                    .partition_rows = top_list_create(MAX_PARTITIONS),
+                    .histogram = histogram_create()};
 }
 
 PG_FUNCTION_INFO_V1(lof_report);
@@ -173,20 +190,21 @@ Datum lof_report(PG_FUNCTION_ARGS)
                                            .auto_use = AUTO_BY_DEFAULT,
                                            .wants_ranks = true,
                                            .wants_features = true,
-                                           .visit = gather};
+                                           .explains = true,
+                                           .visit = gather,
+                                           .finish = add_findings};
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "lof report", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     Gatherer gatherer = {
         .report = begin_report(fcinfo),
+        .flagged = flagged_create(EXAMPLES_PER_FINDING),
         .context = context,
-        .scratch = AllocSetContextCreate(context, "lof report row", ALLOCSET_DEFAULT_SIZES),
-        .plot_context = AllocSetContextCreate(context, "lof report plot", ALLOCSET_DEFAULT_SIZES),
-        .plotted = {false, -INFINITY}};
+        .scratch = AllocSetContextCreate(context, "lof report row", ALLOCSET_DEFAULT_SIZES)};
 
     table_score(fcinfo, &function, &gatherer);
 
-    char *page = page_write(&gatherer.report, host_create_env(context, NULL));
+    char *page = report_write(&gatherer.report);
 
     MemoryContextSwitchTo(caller);
 

@@ -57,8 +57,9 @@ typedef struct Cause {
     FieldSet fellows;  /* other fields that are wrong in the same way */
     FieldSet grounds;  /* fields by which the subject was judged, or that are NULL with it */
     uint64 label_hash; /* of a category */
-    double value;      /* this and the next two are NaN unless the subject is a number */
-    double low;        /* of the usual range */
+    double value;      /* this and the next three are NaN unless the subject is a number */
+    double usual;
+    double low; /* of the usual range */
     double high;
 } Cause;
 
@@ -67,6 +68,7 @@ static inline Cause cause_unknown(void)
     return (Cause){{0, CAUSE_UNKNOWN, NO_SUBJECT, NO_SUBJECT},
                    NO_SUBJECT,
                    .value = NAN,
+                   .usual = NAN,
                    .low = NAN,
                    .high = NAN};
 }

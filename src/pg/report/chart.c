@@ -7,6 +7,16 @@
 #include "pg/output/display.h"
 #include "pg/report/markup.h"
 
+#define FULL_WIDTH 440
+#define FULL_HEIGHT 310
+#define SMALL_WIDTH 340
+#define SMALL_HEIGHT 190
+#define FULL_TOP 28
+#define SMALL_TOP 20
+#define BOTTOM_MARGIN 44
+#define LANE_HEIGHT 19
+#define MAX_LANE_LABEL 14
+
 #define MAX_TICKS 10
 #define WANTED_TICKS 6
 #define MAX_TITLE 36
@@ -150,7 +160,7 @@ static void draw_x_axis(Chart *chart)
     for (int i = 0; i < ticks.count; i++) {
         double x = chart_x(chart, ticks.values[i]);
 
-        if (x - ticks.width / 2.0 < free_from || x + ticks.width / 2.0 > CHART_WIDTH)
+        if (x - ticks.width / 2.0 < free_from || x + ticks.width / 2.0 > chart->width)
             continue;
         free_from = x + ticks.width / 2.0 + CHART_CHARACTER_WIDTH;
         appendStringInfo(&chart->svg,
@@ -163,50 +173,96 @@ static void draw_x_axis(Chart *chart)
         "<path d=\"M%.0f %.0fH%.0f\" stroke=\"#9aa3af\"/>"
         "<text x=\"%.0f\" y=\"%d\" text-anchor=\"middle\" fill=\"#1f2733\">%s</text>\n",
         chart->left, chart->bottom, chart->right, (chart->left + chart->right) / 2,
-        CHART_HEIGHT - 6, markup_text(chart->x.title, MAX_TITLE));
+        chart->height - 6, markup_text(chart->x.title, MAX_TITLE));
+}
+
+static void draw_grid_line(Chart *chart, double y, const char *label)
+{
+    appendStringInfo(&chart->svg,
+                     "<path d=\"M%.0f %.1fH%.0f\" stroke=\"#e8ebef\"/>"
+                     "<text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>\n",
+                     chart->left, y, chart->right, chart->left - 6, y + 4, label);
 }
 
 static void draw_y_axis(Chart *chart, const Ticks *ticks)
 {
-    for (int i = 0; i < ticks->count; i++) {
-        double y = chart_y(chart, ticks->values[i]);
-
-        appendStringInfo(&chart->svg,
-                         "<path d=\"M%.0f %.1fH%.0f\" stroke=\"#e8ebef\"/>"
-                         "<text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>\n",
-                         chart->left, y, chart->right, chart->left - 6, y + 4, ticks->labels[i]);
-    }
+    for (int i = 0; i < ticks->count; i++)
+        draw_grid_line(chart, chart_y(chart, ticks->values[i]), ticks->labels[i]);
     appendStringInfo(&chart->svg,
                      "<text transform=\"translate(13 %.0f) rotate(-90)\" text-anchor=\"middle\" "
                      "fill=\"#1f2733\">%s</text>\n",
                      (chart->top + chart->bottom) / 2, markup_text(chart->y.title, MAX_TITLE));
 }
 
-Chart chart_begin(const char *name, const char *note, Axis x, Axis y)
+static Chart begin_svg(const char *name, const char *note, Chart chart)
 {
-    Ticks y_ticks = find_ticks(&y);
-    Chart chart = {.x = x,
-                   .y = y,
-                   .left = 28 + y_ticks.width,
-                   .right = CHART_WIDTH - 12,
-                   .top = 28,
-                   .bottom = CHART_HEIGHT - 44};
-
+    chart.right = chart.width - 12;
+    chart.bottom = chart.height - BOTTOM_MARGIN;
     initStringInfo(&chart.svg);
     appendStringInfo(&chart.svg,
                      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" role=\"img\" "
                      "font-family=\"system-ui,Arial,sans-serif\" font-size=\"12\" fill=\"#5b6575\">"
                      "<title>%s</title><rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
                      "<text x=\"%.0f\" y=\"12\" text-anchor=\"end\" font-size=\"11\">%s</text>\n",
-                     CHART_WIDTH, CHART_HEIGHT, name, chart.right, note);
-    draw_y_axis(&chart, &y_ticks);
+                     chart.width, chart.height, name, chart.right, note);
     draw_x_axis(&chart);
+    return chart;
+}
+
+static Chart begin_with_y_axis(const char *name, const char *note, Chart chart)
+{
+    Ticks y_ticks = find_ticks(&chart.y);
+
+    chart.left = 28 + y_ticks.width;
+    chart = begin_svg(name, note, chart);
+    draw_y_axis(&chart, &y_ticks);
+    return chart;
+}
+
+Chart chart_begin(const char *name, const char *note, Axis x, Axis y)
+{
+    return begin_with_y_axis(
+        name, note,
+        (Chart){.x = x, .y = y, .width = FULL_WIDTH, .height = FULL_HEIGHT, .top = FULL_TOP});
+}
+
+Chart chart_begin_small(const char *name, const char *note, Axis x, Axis y)
+{
+    return begin_with_y_axis(
+        name, note,
+        (Chart){.x = x, .y = y, .width = SMALL_WIDTH, .height = SMALL_HEIGHT, .top = SMALL_TOP});
+}
+
+double chart_lane(const Chart *chart, int lane)
+{
+    return chart->top + (lane + 0.4) * LANE_HEIGHT;
+}
+
+Chart chart_begin_lanes(const char *name, const char *note, Axis x, const List *labels)
+{
+    int lanes = list_length(labels);
+    size_t longest = 0;
+
+    for (int i = 0; i < lanes; i++)
+        longest = Max(longest, strlen(list_nth(labels, i)));
+
+    Chart chart = begin_svg(
+        name, note,
+        (Chart){.x = x,
+                .width = SMALL_WIDTH,
+                .top = SMALL_TOP,
+                .height = SMALL_TOP + lanes * LANE_HEIGHT + BOTTOM_MARGIN,
+                .left = 16 + (double) Min(longest, MAX_LANE_LABEL + 1) * CHART_CHARACTER_WIDTH});
+
+    for (int i = 0; i < lanes; i++)
+        draw_grid_line(&chart, chart_lane(&chart, i),
+                       markup_text(list_nth(labels, i), MAX_LANE_LABEL));
     return chart;
 }
 
 void chart_label(Chart *chart, double x, double y, double clearance, const char *label)
 {
-    bool fits = x + clearance + (double) strlen(label) * CHART_CHARACTER_WIDTH < CHART_WIDTH;
+    bool fits = x + clearance + (double) strlen(label) * CHART_CHARACTER_WIDTH < chart->width;
 
     appendStringInfo(&chart->svg,
                      "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" font-weight=\"600\" "

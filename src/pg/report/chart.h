@@ -5,13 +5,11 @@
 #include "pg/runtime/compat.h"
 
 #include "lib/stringinfo.h"
+#include "nodes/pg_list.h"
 
-#define CHART_WIDTH 440
-#define CHART_HEIGHT 310
 #define CHART_CHARACTER_WIDTH 7
 
 #define COLOUR_ORDINARY "#3f6ea8"
-#define COLOUR_REFERENCE "#9aa3af"
 #define COLOUR_FLAGGED "#c0281e"
 
 typedef struct Axis {
@@ -26,6 +24,8 @@ typedef struct Chart {
     StringInfoData svg;
     Axis x;
     Axis y;
+    int width;
+    int height;
     double left; /* these bound the area for marks */
     double right;
     double top;
@@ -41,6 +41,13 @@ double axis_fraction(const Axis *axis, double value);
 /* Draws the axes, in the current context. The name, and the note above, are markup of our own. */
 Chart chart_begin(const char *name, const char *note, Axis x, Axis y);
 
+/* The same, to stand beside text. */
+Chart chart_begin_small(const char *name, const char *note, Axis x, Axis y);
+
+/* A small chart with a lane across it for each label, which is plain text, in place of a y axis. */
+Chart chart_begin_lanes(const char *name, const char *note, Axis x, const List *labels);
+
+double chart_lane(const Chart *chart, int lane);
 double chart_x(const Chart *chart, double value);
 double chart_y(const Chart *chart, double value);
 

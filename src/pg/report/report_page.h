@@ -1,12 +1,13 @@
-/* What a report holds, and its HTML. Every string in a Report is plain text. */
+/* What a report holds, and its HTML. Its strings are plain text, unless they say otherwise. */
 #ifndef LOF_PG_REPORT_PAGE_H
 #define LOF_PG_REPORT_PAGE_H
 
 #include "pg/runtime/compat.h"
 
-#include "pg/output/explanation.h"
+#include "nodes/pg_list.h"
+
+#include "core/base/options.h"
 #include "pg/report/histogram.h"
-#include "pg/report/scatter.h"
 #include "pg/report/top_list.h"
 
 typedef struct Tally {
@@ -18,10 +19,9 @@ typedef struct Tally {
 } Tally;
 
 typedef struct Report {
-    const char *title; /* this and the next three may be NULL */
+    const char *title; /* this and the next two may be NULL */
     const char *reference;
     const char *partition_by;
-    const char *plotted_partition;
     const char *source;
     int32 top; /* as top_limit() gives it */
 
@@ -31,7 +31,8 @@ typedef struct Report {
     TopList *rows;
     TopList *partition_rows;
     Histogram *histogram;
-    Scatter *scatter; /* NULL if no row has a score */
+    int finding_count;
+    const char *findings; /* markup */
 
     /* Set only if there is a partition. */
     LofOptions options;
@@ -45,12 +46,8 @@ static inline bool is_auto(const Report *report)
     return report->options.detector == LOF_DETECTOR_AUTO;
 }
 
-/* Rows of the page's two tables, as markup. `partition` is NULL if there are none. */
-char *page_outlier_row(const char *partition, const char *key, const Explanation *why,
-                       const double *values);
-char *page_partition_row(const char *partition, const Tally *tally, double highest);
-
-/* All three allocate in the current context. */
-char *page_write(const Report *report, LofEnv *env);
+/* These give markup in the current context. */
+char *report_partition_row(const char *partition, const Tally *tally, double highest);
+char *report_write(const Report *report);
 
 #endif

@@ -25,19 +25,12 @@
 #define AXIS_REACH 3
 #define TAIL 0.02
 
-typedef enum Layer {
-    LAYER_REFERENCE,
-    LAYER_DOTS,
-    LAYER_RINGS,
-    LAYER_COUNT
-} Layer;
-
 struct Scatter {
     LofOptions options;
     Axis axes[2]; /* of the first two columns */
     int32 dims;
     int32 count;
-    int32 starts[LAYER_COUNT + 1];
+    int32 dots; /* the ringed rows follow them */
     double *values;
     double *scores;
     int64 population; /* the rows that the dots stand for */
@@ -66,7 +59,7 @@ static void take_sample(Scatter *scatter, const PlottedRows *rows, int32 wanted)
 
     for (int32 row = 0; row < count; row++)
         left += !isnan(rows->scores[row]);
-    scatter->population += left;
+    scatter->population = left;
     for (int32 row = 0; row < count; row++) {
         CHECK_FOR_INTERRUPTS();
         if (isnan(rows->scores[row]))
@@ -78,14 +71,13 @@ static void take_sample(Scatter *scatter, const PlottedRows *rows, int32 wanted)
     }
 }
 
-Scatter *scatter_sample(const PlottedRows *rows, const PlottedRows *reference, TopRows ringed)
+Scatter *scatter_sample(const PlottedRows *rows, TopRows ringed)
 {
     const FeatureColumn *columns = features_columns(rows->features);
     int32 dims = rows->features->rows.dims;
     int32 most = Min(MAX_DOTS, MAX_VALUES / dims);
     int32 dots = Min(most, rows->features->rows.count);
-    int32 backdrop = reference ? Min(most, reference->features->rows.count) : 0;
-    size_t capacity = (size_t) backdrop + dots + MAX_RINGS;
+    size_t capacity = (size_t) dots + MAX_RINGS;
     Scatter *scatter = palloc(sizeof(Scatter));
 
     *scatter =
@@ -95,14 +87,10 @@ Scatter *scatter_sample(const PlottedRows *rows, const PlottedRows *reference, T
                   .scores = palloc(capacity * sizeof(double))};
     for (int i = 0; i < Min(dims, 2); i++)
         scatter->axes[i] = (Axis){.title = display_column(&columns[i]), .type = columns[i].type};
-    if (reference)
-        take_sample(scatter, reference, backdrop);
-    scatter->starts[LAYER_DOTS] = scatter->count;
     take_sample(scatter, rows, dots);
-    scatter->starts[LAYER_RINGS] = scatter->count;
+    scatter->dots = scatter->count;
     for (int32 i = 0; i < Min(ringed.count, MAX_RINGS); i++)
         take_row(scatter, rows, ringed.rows[i]);
-    scatter->starts[LAYER_COUNT] = scatter->count;
     return scatter;
 }
 
@@ -129,7 +117,7 @@ static Layout principal_components(const Scatter *scatter, LofEnv *env)
     LofProjection projection;
     Layout layout;
 
-    lof_project(env, &rows, scatter->starts[LAYER_RINGS], scatter->options.scale, &projection);
+    lof_project(env, &rows, scatter->dots, scatter->options.scale, &projection);
     host_check(env);
     for (int i = 0; i < 2; i++) {
         layout.axes[i] = (Axis){.title = psprintf("component %d (%.0f%% of variance)", i + 1,
@@ -140,30 +128,21 @@ static Layout principal_components(const Scatter *scatter, LofEnv *env)
     return layout;
 }
 
-bool scatter_is_flattened(const Scatter *scatter)
-{
-    return scatter->dims > 2;
-}
-
 static Layout lay_out(const Scatter *scatter, LofEnv *env)
 {
-    if (scatter_is_flattened(scatter))
+    if (scatter->dims > 2)
         return principal_components(scatter, env);
     if (scatter->dims == 1)
         return (Layout){{scatter->axes[0], {.title = "score", .type = FLOAT8OID}},
                         {column_values(scatter, env, 0), scatter->scores}};
-
-    /* On a map, the first column is the one that goes up. */
-    int x = scatter->options.metric == LOF_HAVERSINE;
-
-    return (Layout){{scatter->axes[x], scatter->axes[!x]},
-                    {column_values(scatter, env, x), column_values(scatter, env, !x)}};
+    return (Layout){{scatter->axes[0], scatter->axes[1]},
+                    {column_values(scatter, env, 0), column_values(scatter, env, 1)}};
 }
 
 /* One far row would squeeze all the others into a dot, so the axis may stop short of it. */
 static void fit_axis(const Scatter *scatter, LofEnv *env, const double *coordinates, Axis *axis)
 {
-    int32 dots = scatter->starts[LAYER_RINGS];
+    int32 dots = scatter->dots;
     double *finite = palloc(scatter->count * sizeof(double));
     int32 count = 0;
 
@@ -203,7 +182,7 @@ static bool is_beyond_axes(const Layout *layout, int32 i)
 
 static char *describe_omissions(const Scatter *scatter, const Layout *layout)
 {
-    int32 dots = scatter->starts[LAYER_RINGS];
+    int32 dots = scatter->dots;
     bool is_sample = dots < scatter->population;
     bool is_clipped = false;
 
@@ -217,18 +196,16 @@ static char *describe_omissions(const Scatter *scatter, const Layout *layout)
                     is_clipped ? "far rows are at the edge" : "");
 }
 
-static void draw_dots(Chart *chart, const Scatter *scatter, const Layout *layout, Layer layer,
-                      const char *colour)
+static void draw_dots(Chart *chart, const Scatter *scatter, const Layout *layout)
 {
-    int32 first = scatter->starts[layer];
-    int32 end = scatter->starts[layer + 1];
-    bool is_crowded = end - first > 500;
+    int32 end = scatter->dots;
+    bool is_crowded = end > 500;
 
-    for (int32 start = first; start < Min(first + DOT_PATHS, end); start++) {
+    for (int32 start = 0; start < Min(DOT_PATHS, end); start++) {
         appendStringInfo(&chart->svg,
                          "<path stroke=\"%s\" stroke-linecap=\"round\" stroke-width=\"%s\" "
                          "stroke-opacity=\"%s\" d=\"",
-                         colour, is_crowded ? "2.6" : "4", is_crowded ? ".3" : ".6");
+                         COLOUR_ORDINARY, is_crowded ? "2.6" : "4", is_crowded ? ".3" : ".6");
         for (int32 i = start; i < end; i += DOT_PATHS) {
             /* Mail limits the length of a line. */
             appendStringInfo(&chart->svg, "%sM%.1f %.1fh0", (i - start) % 300 == 0 ? "\n" : "",
@@ -242,7 +219,7 @@ static void draw_dots(Chart *chart, const Scatter *scatter, const Layout *layout
 /* The area grows with the score, from the lowest that is ringed to the highest finite one. */
 static double ring_radius(const Scatter *scatter, int32 i)
 {
-    int32 highest = scatter->starts[LAYER_RINGS];
+    int32 highest = scatter->dots;
     int32 lowest = scatter->count - 1;
 
     if (isinf(scatter->scores[i]))
@@ -269,7 +246,7 @@ static bool crowds_earlier_label(const double *x, const double *y, int i)
 
 static void draw_rings(Chart *chart, const Scatter *scatter, const Layout *layout)
 {
-    int32 first = scatter->starts[LAYER_RINGS];
+    int32 first = scatter->dots;
     int count = scatter->count - first;
     double x[MAX_RINGS];
     double y[MAX_RINGS];
@@ -305,8 +282,7 @@ char *scatter_draw(const Scatter *scatter, LofEnv *env)
     Chart chart = chart_begin("Scatter plot of rows, with the highest scores ringed",
                               describe_omissions(scatter, &layout), layout.axes[0], layout.axes[1]);
 
-    draw_dots(&chart, scatter, &layout, LAYER_REFERENCE, COLOUR_REFERENCE);
-    draw_dots(&chart, scatter, &layout, LAYER_DOTS, COLOUR_ORDINARY);
+    draw_dots(&chart, scatter, &layout);
     draw_rings(&chart, scatter, &layout);
     return chart_end(&chart);
 }

@@ -16,14 +16,8 @@ typedef struct PlottedRows {
 
 typedef struct Scatter Scatter;
 
-/*
- * Copies what is to be drawn into the current context, which is cheap beside drawing it. The rows
- * of the reference, which may be NULL, go behind the others. At most MAX_RINGS are ringed.
- */
-Scatter *scatter_sample(const PlottedRows *rows, const PlottedRows *reference, TopRows ringed);
-
-/* Whether it shows principal components rather than columns. */
-bool scatter_is_flattened(const Scatter *scatter);
+/* Copies what is to be drawn into the current context. At most MAX_RINGS are ringed. */
+Scatter *scatter_sample(const PlottedRows *rows, TopRows ringed);
 
 /* NULL if there is no row to draw. */
 char *scatter_draw(const Scatter *scatter, LofEnv *env);

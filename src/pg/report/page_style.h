@@ -1,6 +1,6 @@
 /* The style sheet of the HTML pages. */
-#ifndef LOF_PG_REPORT_STYLE_H
-#define LOF_PG_REPORT_STYLE_H
+#ifndef LOF_PG_PAGE_STYLE_H
+#define LOF_PG_PAGE_STYLE_H
 
 static const char style[] =
     "body{margin:0;background:#f3f4f6;color:#1f2733;"
@@ -8,14 +8,18 @@ static const char style[] =
     ".page{max-width:920px;margin:24px auto;padding:32px 40px;background:#fff;"
     "border:1px solid #e1e4e9;border-radius:8px}\n"
     "h1{margin:0;font-size:26px;line-height:1.2}h2{margin:32px 0 4px;font-size:17px}\n"
-    "h1,p,.list th,.facts td,.key,.why{overflow-wrap:anywhere}\n"
-    "p{margin:4px 0 10px}.lead{margin:18px 0 2px;font-size:18px}\n"
+    "h1,h3,p,.list th,.facts td,.key,.why{overflow-wrap:anywhere}\n"
+    "p{margin:4px 0 10px}.lead{margin:16px 0 14px;font-size:18px}\n"
     ".note,small,.facts th,.list th{color:#5b6575;font-size:13px}\n"
     "table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
     ".counts{margin-top:16px}.counts td{width:25%;padding:10px 14px;border:1px solid #e1e4e9}\n"
     ".counts b{font-size:24px;font-weight:600}\n"
-    ".charts{display:flex;flex-wrap:wrap;column-gap:32px}.charts div{flex:1 1 320px;min-width:0}\n"
-    "svg{display:block;width:100%;height:auto}\n"
+    ".scores{max-width:440px}svg{display:block;width:100%;height:auto}\n"
+    ".finding{display:flex;flex-wrap:wrap;align-items:flex-start;column-gap:28px;"
+    "padding:14px 0 8px;border-top:1px solid #e1e4e9}\n"
+    "h3{width:100%;margin:0 0 4px;font-size:16px}.examples{flex:1 1 340px;min-width:0}\n"
+    ".examples p{margin:4px 0}.example{font-size:14px}.finding svg{flex:0 1 340px;min-width:0}\n"
+    "small b{color:#1f2733;font-weight:400}\n"
     ".list th,.list td,.facts th,.facts td{padding:7px 16px 7px 0;"
     "border-bottom:1px solid #e8ebef;vertical-align:baseline}\n"
     ".list th{font-weight:600;overflow-wrap:normal;border-color:#9aa3af}\n"
@@ -30,6 +34,6 @@ static const char style[] =
     ".rows td,.rows th{width:auto;padding:0 12px 0 0;border:0}.rows .why{width:100%}\n"
     ".rows .head .why{display:none}}\n"
     "@media print{body{background:#fff}.page{margin:0;padding:0;border:0}"
-    "tr,.charts div{break-inside:avoid}}\n";
+    "tr,.finding,.scores{break-inside:avoid}}\n";
 
 #endif
