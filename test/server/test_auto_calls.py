@@ -200,6 +200,18 @@ class Columns(PaymentsTest):
             self.value("SELECT reason FROM lof_outliers('t', top => 1)"), "città.*Zürihc.*Zürich"
         )
 
+    def test_a_long_label_in_sql_ascii_is_cut_between_characters(self):
+        self.administer("CREATE DATABASE raw ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0")
+        self.addCleanup(self.administer, "DROP DATABASE raw WITH (FORCE)")
+        self.db = self.connect(dbname="raw", client_encoding="UTF8")
+        self.db.execute("""
+            CREATE EXTENSION lof;
+            CREATE TABLE t AS SELECT CASE i WHEN 7 THEN 'x' || repeat('é', 99) ELSE 'y' END AS note
+                              FROM generate_series(1, 500) i""")
+        self.assertIn(
+            f"x{'é' * 47}...", self.value("SELECT reason FROM lof_outliers('t', top => 1)")
+        )
+
     def test_infinities_are_far_out(self):
         self.db.execute("""
             UPDATE pay SET amount = 'Infinity' WHERE id = 7;
@@ -319,6 +331,16 @@ class Models(PaymentsTest):
             dict(self.rows("SELECT id, lof_predict(model, other) FROM other, models")),
             dict(self.rows("SELECT id, lof_predict(model, new) FROM new, models")),
         )
+
+    def test_a_category_may_be_an_untyped_literal(self):
+        for columns, row in (("amount, channel", "(150, {})"), ("channel", "{}")):
+            for literal in ("'web'", "'wbe'", "NULL"):
+                with self.subTest(columns=columns, literal=literal):
+                    ((untyped, typed),) = self.rows(f"""
+                        SELECT lof_predict(model, {row.format(literal)}),
+                               lof_predict(model, {row.format(literal + "::text")})
+                        FROM lof_fit_table('pay', '{columns}')""")
+                    self.assertEqual(untyped, typed)
 
     def test_a_row_that_does_not_fit_the_model(self):
         self.db.execute("CREATE TABLE models AS SELECT * FROM lof_fit_table('pay')")

@@ -17,6 +17,7 @@ typedef struct LofModelFields {
     int32_t count;      /* 0 if every row was NULL */
     int32_t *widths;    /* 0 for an array that was always NULL, which takes one column */
     const char **names; /* UTF-8; empty for a field without one */
+    bool *ignores_case; /* only method auto stores these; to write, NULL means that none does */
 } LofModelFields;
 
 typedef struct LofModel {
@@ -27,7 +28,7 @@ typedef struct LofModel {
     double cut;
     LofModelFields fields;
     bool takes_columns_by_name;
-    LofModelFields group_columns; /* whose values name a row's group; only their names count */
+    LofModelFields group_columns; /* whose values name a row's group; their widths are 0 */
 
     /* One of these. An analysis that was read serves lof_analyse_against(), and nothing else. */
     const LofAnalysis *analysis;

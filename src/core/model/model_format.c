@@ -71,11 +71,24 @@ static void transfer_kind(LofCodec *codec, LofModel *head)
     transfer_list(codec, &head->group_columns, 0, is_auto ? LOF_MAX_DIMS : 0);
 }
 
+static void transfer_case_rules(LofCodec *codec, LofModelFields *fields)
+{
+    if (lof_codec_has_input(codec))
+        fields->ignores_case = LOF_NEW_ZEROED(codec->env, bool, fields->count);
+    for (int32_t i = 0; i < fields->count && lof_codec_ok(codec); i++) {
+        bool unset = false;
+        bool *rule = fields->ignores_case ? &fields->ignores_case[i] : &unset;
+        INT(*rule, "case rules", false, true);
+    }
+}
+
 static void transfer_auto(LofCodec *codec, LofModel *head)
 {
     INT(head->dims, "dimensions", 1, LOF_MAX_DIMS);
     DOUBLE(head->cut, "cut", RANGE(-INFINITY, INFINITY));
     transfer_fields(codec, head, 0);
+    transfer_case_rules(codec, &head->fields);
+    transfer_case_rules(codec, &head->group_columns);
     head->auto_model = lof_auto_code(codec, head->auto_model);
     if (!head->auto_model)
         return;

@@ -16,7 +16,7 @@ static void announce_columns(TableReader *reader)
 {
     ColumnChoice *choice = &reader->query.choice;
     const Features *features = reader->partition.compared->features;
-    bool is_by_field = features->left_out && reader->is_code;
+    bool is_by_field = features->left_out && reader->rules;
 
     if (reader->has_announced)
         return;

@@ -61,23 +61,20 @@ static FeatureType *describe_features(TupleDesc descriptor, Selection columns)
 
     if (columns.count > 1)
         return feature_type_of_columns(descriptor, columns.positions, columns.count);
-
-    FeatureType *type = feature_type_create(first->atttypid, NameStr(first->attname));
-
-    if (!type->is_row)
-        type->fields[0].collation = first->attcollation;
-    return type;
+    return feature_type_create(first->atttypid, NameStr(first->attname));
 }
 
 /* A column of a composite type has other fields than the one that was chosen. */
-static bool *find_codes(const ColumnChoice *choice, const FeatureType *type, Selection columns)
+static CategoryRule *find_rules(const ColumnChoice *choice, const FeatureType *type,
+                                Selection columns)
 {
-    bool *is_code = palloc0(columns.count * sizeof(bool));
+    CategoryRule *rules = palloc0(columns.count * sizeof(CategoryRule));
 
     for (int i = 0, field = 0; i < choice->count; i++)
         if (!choice->columns[i].why_left_out)
-            is_code[field++] = choice->columns[i].is_foreign_key;
-    return columns.count == 1 && type->is_row ? NULL : is_code;
+            rules[field++] =
+                (CategoryRule){choice->columns[i].is_foreign_key, choice->columns[i].ignores_case};
+    return columns.count == 1 && type->is_row ? NULL : rules;
 }
 
 void reader_begin(void *arg, TupleDesc descriptor)
@@ -99,9 +96,10 @@ void reader_begin(void *arg, TupleDesc descriptor)
                                              reader->sides[reader->side_count - 1].type->is_row);
     for (int i = 0; i < reader->side_count; i++)
         feature_type_check(reader->sides[i].type, &reader->options);
-    reader->is_code = find_codes(&reader->query.choice, source->type, source->columns);
+    reader->rules = find_rules(&reader->query.choice, source->type, source->columns);
     reader->pools = detector_for(&reader->options)->part && partition.count > 0;
     reader->partition.label_format = key_format_create(descriptor, partition);
+    reader->group_format = key_format_canonical(descriptor, partition, NULL);
     reader->equality = palloc(partition.count * sizeof(FmgrInfo *));
     for (int i = 0; i < partition.count; i++) {
         Oid type = TupleDescAttr(descriptor, partition.positions[i])->atttypid;
@@ -117,7 +115,7 @@ static void begin_side(TableReader *reader, Side *side)
 
     features->name_row = name_row;
     features->name_row_arg = side;
-    features->is_code = reader->is_code;
+    features->rules = reader->rules;
     features->are_default = reader->query.choice.is_default;
 
     /* New rows could not be held to a column that is left out so late. */
@@ -165,7 +163,8 @@ static void begin_partition(TableReader *reader, const Datum *values, const bool
     datums_add(partition->values, values, nulls);
     *(int32 *) buffer_extend(reader->starts, sizeof(int32)) = rows->rows.count;
     if (reader->pools)
-        reader->group = groups_code(rows->groups, table_label(partition, reader->partition_count));
+        reader->group = groups_add(rows->groups, key_text(reader->group_format, partition->values,
+                                                          reader->partition_count));
     check_row_count(++reader->partition_count);
 }
 

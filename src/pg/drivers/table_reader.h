@@ -28,7 +28,8 @@ struct TableReader {
     int side_count;
     Side sides[SIDE_COUNT];
     FmgrInfo **equality; /* of each partition column */
-    bool *is_code;       /* of each feature */
+    CategoryRule *rules; /* of each feature */
+    KeyFormat *group_format;
     bool pools;
     bool has_announced; /* its columns */
 
@@ -49,7 +50,7 @@ struct TableReader {
 TableReader *reader_create(FunctionCallInfo fcinfo, const TableFunction *function);
 
 /* Takes the descriptor of the query's rows, as a ScanVisitor's `begin`. */
-void reader_begin(void *reader, TupleDesc descriptor);
+void reader_begin(void *arg, TupleDesc descriptor);
 
 /* Adds a row to the batch, or returns false if it must begin the next. */
 bool reader_add(TableReader *reader, const Datum *values, const bool *nulls);

@@ -41,7 +41,7 @@ static Trait *create_trait(const char *name, int32 field, Oid type)
     Trait *trait = palloc(sizeof(Trait));
 
     *trait = (Trait){pstrdup(name), field, type,
-                     .codes = categories_create(CurrentMemoryContext, INT8OID, InvalidOid)};
+                     .codes = categories_create(CurrentMemoryContext, INT8OID, false)};
     buffer_init(&trait->values, CurrentMemoryContext);
     buffer_init(&trait->texts, CurrentMemoryContext);
     buffer_init(&trait->flagged, CurrentMemoryContext);

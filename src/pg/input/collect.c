@@ -75,7 +75,8 @@ static bool can_be_code(const Field *field)
 {
     Oid type = field->is_array || field->cast ? InvalidOid : field->number->oid;
 
-    return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID;
+    return field->is_untyped || type == INT2OID || type == INT4OID || type == INT8OID ||
+           type == NUMERICOID;
 }
 
 static void prepare_for_auto(Features *features)
@@ -87,11 +88,18 @@ static void prepare_for_auto(Features *features)
         MemoryContextAllocZero(features->owner, type->count * sizeof(Categories *));
     for (int i = 0; i < type->count; i++) {
         const Field *field = &type->fields[i];
+        CategoryRule rule = features->rules ? features->rules[i]
+                                            : (CategoryRule){.ignores_case = field->ignores_case};
 
-        if (field->is_category || (features->is_code && features->is_code[i] && can_be_code(field)))
+        if (field->is_category || (rule.is_code && can_be_code(field)))
             features->categories[i] =
-                categories_create(features->owner, getBaseType(field->type), field->collation);
+                categories_create(features->owner, getBaseType(field->type), rule.ignores_case);
     }
+}
+
+static inline Categories *categories_of(const Features *features, int field)
+{
+    return features->categories ? features->categories[field] : NULL;
 }
 
 static void lay_out_fields(Features *features)
@@ -104,7 +112,7 @@ static void lay_out_fields(Features *features)
     features->widths = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
     features->lower_bounds = MemoryContextAlloc(features->owner, type->count * sizeof(int32));
     for (int i = 0; i < type->count; i++) {
-        features->widths[i] = type->fields[i].is_array ? 0 : 1;
+        features->widths[i] = type->fields[i].is_array && !categories_of(features, i) ? 0 : 1;
         features->lower_bounds[i] = 1;
     }
     /* Any earlier rows were NULL, and features_rows() may have made them wider than one column. */
@@ -165,11 +173,14 @@ static pg_attribute_always_inline void read_field(Features *features, int index,
                                                   NullableDatum datum)
 {
     const Field *field = &features->type->fields[index];
+    Categories *categories = categories_of(features, index);
 
-    if (unlikely(field->cast && !datum.isnull))
+    if (unlikely(field->cast && !datum.isnull && !categories))
         datum = field_cast(features->type, field, datum.value);
     if (unlikely(datum.isnull)) {
         fill_missing(last_row(features) + column, Max(features->widths[index], 1));
+    } else if (categories) {
+        last_row(features)[column] = categories_code(categories, datum.value);
     } else if (field->is_array) {
         Vector vector = vector_open(datum.value);
         bool is_new_shape = vector.dimensions != 1 || vector.length != features->widths[index];
@@ -185,8 +196,6 @@ static pg_attribute_always_inline void read_field(Features *features, int index,
         if (unlikely(vector.lower_bound != features->lower_bounds[index]))
             keep_lower_bound(features, index, vector.lower_bound);
         vector_read(vector, field->number, last_row(features) + column);
-    } else if (features->categories && features->categories[index]) {
-        last_row(features)[column] = categories_code(features->categories[index], datum.value);
     } else {
         last_row(features)[column] = field->number->read(datum.value);
     }

@@ -10,6 +10,12 @@
 #include "pg/runtime/call_state.h"
 #include "pg/runtime/memory.h"
 
+/* New rows are read as their history was, whatever their own types. */
+typedef struct CategoryRule {
+    bool is_code; /* whole numbers and untyped literals are categories */
+    bool ignores_case;
+} CategoryRule;
+
 typedef struct Features {
     FeatureType *type;
     LofOptions options;
@@ -38,9 +44,9 @@ typedef struct Features {
     ByteBuffer shifts;
 
     /* For method auto. A category takes one column of the matrix, which holds its code. */
-    Categories **categories; /* by field, with NULL for a number */
-    const bool *is_code;     /* by field, or NULL: whole numbers that are categories */
-    bool are_default;        /* the caller did not choose the fields */
+    Categories **categories;   /* by field, with NULL for a number */
+    const CategoryRule *rules; /* by field, or NULL to go by their types */
+    bool are_default;          /* the caller did not choose the fields */
     bool drops_ragged; /* a field whose arrays differ in length is left out, rather than an error */
     const char **left_out; /* by field: why it proved to be of no use, or NULL */
     Groups *groups;        /* NULL if there are none */

@@ -83,7 +83,7 @@ static void add_field(FeatureType *type, Oid declared, Oid collation, const char
 {
     Field field = {.name = name ? pstrdup(name) : NULL,
                    .type = declared,
-                   .collation = collation,
+                   .ignores_case = type_ignores_case(declared, collation),
                    .position = position};
     Oid base_type = getBaseType(declared);
     Oid target = classify(base_type, &field);

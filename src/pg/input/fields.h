@@ -14,12 +14,12 @@ typedef struct Field {
     const char *name;         /* NULL for a vector that is not a table's column */
     const NumberType *number; /* of the value or its elements, after the cast; NULL for none */
     Oid type;                 /* as declared */
-    Oid collation;
-    bool is_category; /* by its type */
-    bool is_array;    /* after the cast */
-    bool is_untyped;  /* a literal, whose value is a C string */
-    ExprState *cast;  /* NULL if none is needed */
-    int position;     /* among the values of a row */
+    bool is_category;         /* by its type */
+    bool ignores_case;        /* by its type and collation */
+    bool is_array;            /* after the cast */
+    bool is_untyped;          /* a literal, whose value is a C string */
+    ExprState *cast;          /* NULL if none is needed */
+    int position;             /* among the values of a row */
 } Field;
 
 /* Looks up the catalogs once: keep one for a call site. */
@@ -48,7 +48,7 @@ FeatureType *feature_type_create(Oid declared, const char *name);
 /* A row whose columns come already split, at these positions of a tuple. */
 FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions, int count);
 
-/* Some of a row's fields, by their places in the type, whose values it shares. */
+/* Some of a row's fields, by their places. Its rows must be split by the whole type. */
 FeatureType *feature_type_select(const FeatureType *type, const int *places, int count);
 
 /* The place of the field with this name, or -1. The search begins at `likely`. */

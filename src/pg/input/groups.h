@@ -23,14 +23,15 @@ static inline Groups *groups_create(MemoryContext owner, const char *name, const
     Groups *groups = MemoryContextAlloc(owner, sizeof(Groups));
 
     groups->name = name;
-    groups->labels = other ? other->labels : categories_create(owner, TEXTOID, InvalidOid);
+    groups->labels = other ? other->labels : categories_create(owner, TEXTOID, false);
     buffer_init(&groups->codes, owner);
     return groups;
 }
 
-static inline double groups_code(Groups *groups, NullableDatum label)
+/* The code of a further group, whose label is in key_format_canonical(). */
+static inline double groups_add(Groups *groups, NullableDatum label)
 {
-    return label.isnull ? NAN : (double) categories_code(groups->labels, label.value);
+    return label.isnull ? NAN : (double) categories_append(groups->labels, label.value);
 }
 
 #endif

@@ -29,12 +29,15 @@ LofModel model_of_features(Features *features, const char *const *written)
 {
     const LofRows *rows = features_rows(features);
     int count = features->widths ? features->type->count : 0;
-    LofModelFields fields = {count, features->widths, palloc(count * sizeof(char *))};
+    LofModelFields fields = {count, features->widths, palloc(count * sizeof(char *)),
+                             palloc(count * sizeof(bool))};
 
     for (int i = 0; i < count; i++) {
         const Field *field = &features->type->fields[i];
 
         fields.names[i] = stored_name(has_own_name(field) || !written ? field->name : written[i]);
+        fields.ignores_case[i] = features->categories && features->categories[i] &&
+                                 categories_ignore_case(features->categories[i]);
     }
     return (LofModel){.options = features->options, .dims = rows->dims, .fields = fields};
 }
@@ -42,10 +45,15 @@ LofModel model_of_features(Features *features, const char *const *written)
 LofModelFields model_group_columns(const DatumBuffer *values)
 {
     int count = values->columns.count;
-    LofModelFields fields = {count, palloc0(count * sizeof(int32)), palloc(count * sizeof(char *))};
+    LofModelFields fields = {count, palloc0(count * sizeof(int32)), palloc(count * sizeof(char *)),
+                             palloc(count * sizeof(bool))};
 
-    for (int i = 0; i < count; i++)
-        fields.names[i] = stored_name(NameStr(datums_attribute(values, i)->attname));
+    for (int i = 0; i < count; i++) {
+        Form_pg_attribute column = datums_attribute(values, i);
+
+        fields.names[i] = stored_name(NameStr(column->attname));
+        fields.ignores_case[i] = type_ignores_case(column->atttypid, column->attcollation);
+    }
     return fields;
 }
 
@@ -111,13 +119,15 @@ static FeatureType *select_by_name(const LofModel *model, FeatureType *type)
     return places ? feature_type_select(type, places, model->fields.count) : type;
 }
 
-static const bool *find_codes(const LofAutoInfo *fitted, int count)
+static const CategoryRule *find_rules(const LofModel *model, int count)
 {
-    bool *is_code = palloc0(count * sizeof(bool));
+    const LofAutoInfo *fitted = lof_auto_info(model->auto_model);
+    CategoryRule *rules = palloc0(count * sizeof(CategoryRule));
 
     for (int i = 0; i < Min(count, fitted->column_count); i++)
-        is_code[i] = fitted->columns[i].type == LOF_AUTO_CATEGORY;
-    return is_code;
+        rules[i] = (CategoryRule){fitted->columns[i].type == LOF_AUTO_CATEGORY,
+                                  model->fields.ignores_case[i]};
+    return rules;
 }
 
 /* NULL if the row does not say which group it is in. It must have been split. */
@@ -134,10 +144,11 @@ static Groups *read_group(const LofModel *model, const FeatureType *type)
 
     DatumBuffer *values = datums_create(CurrentMemoryContext, type->row.descriptor, columns);
     Groups *groups = groups_create(CurrentMemoryContext, datums_column_names(values), NULL);
-    KeyFormat *format = key_format_create(type->row.descriptor, columns);
+    KeyFormat *format =
+        key_format_canonical(type->row.descriptor, columns, model->group_columns.ignores_case);
 
     datums_add(values, type->values, type->nulls);
-    buffer_append_double(&groups->codes, groups_code(groups, key_text(format, values, 0)));
+    buffer_append_double(&groups->codes, groups_add(groups, key_text(format, values, 0)));
     return groups;
 }
 
@@ -153,10 +164,15 @@ Features *model_read_row(const LofModel *model, FeatureType *type, NullableDatum
 
     features->name_row = name_row;
     if (model->auto_model)
-        features->is_code = find_codes(lof_auto_info(model->auto_model), wanted->count);
+        features->rules = find_rules(model, wanted->count);
     if (model->auto_model && row.isnull && type->is_row)
         features->options.missing = LOF_MISSING_SKIP;
-    features_add(features, row.value, row.isnull);
+    if (type->is_row && !row.isnull) {
+        feature_type_split(type, row.value);
+        features_add_columns(features, type->values, type->nulls);
+    } else {
+        features_add(features, row.value, row.isnull);
+    }
     match_fields(model, features);
     if (model->group_columns.count > 0 && !row.isnull)
         features->groups = read_group(model, type);

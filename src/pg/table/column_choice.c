@@ -7,12 +7,14 @@
 #include "pg/input/fields.h"
 #include "pg/table/key_columns.h"
 #include "pg/table/relation.h"
+#include "pg/values/categories.h"
 
 static const char untrusted[] = "needs a cast that is not a superuser's";
 
 typedef struct Chooser {
     const ColumnRequest *request;
     TableKeys keys;
+    List *reference_foreign_keys;
     List *unwanted;
 } Chooser;
 
@@ -82,7 +84,29 @@ static const char *why_not(const Chooser *chooser, Form_pg_attribute column)
 
     if (!type_is_quantity(column->atttypid) && !relation_may_read_column(request->reference, other))
         return "not in the reference";
+    if (!type_is_quantity(column->atttypid) && !type_is_feature(get_atttype(reference, other)))
+        return psprintf("of type %s in the reference",
+                        format_type_be(get_atttype(reference, other)));
     return casts_to_numbers_are_trusted(get_atttype(reference, other)) ? NULL : untrusted;
+}
+
+/* A table of new rows seldom has the constraints of its history, and may have plainer types. */
+static ChosenColumn describe_column(const Chooser *chooser, AttrNumber number)
+{
+    const ColumnRequest *request = chooser->request;
+    Relation history = request->reference ? request->reference : request->source;
+    char *name = get_attname(RelationGetRelid(request->source), number, false);
+    AttrNumber namesake = get_attnum(RelationGetRelid(history), name);
+    ChosenColumn column = {name, number,
+                           .is_foreign_key = list_member_int(chooser->keys.foreign, number)};
+
+    if (namesake > 0) {
+        Form_pg_attribute known = TupleDescAttr(RelationGetDescr(history), namesake - 1);
+
+        column.is_foreign_key |= list_member_int(chooser->reference_foreign_keys, namesake);
+        column.ignores_case = type_ignores_case(known->atttypid, known->attcollation);
+    }
+    return column;
 }
 
 static char *list_columns(const ColumnChoice *choice, bool left_out)
@@ -123,16 +147,17 @@ ColumnChoice columns_choose(const ColumnRequest *request)
 
     if (choice.is_default || request->takes_any_type)
         chooser.keys = table_keys(RelationGetRelid(source));
+    if (request->reference && request->takes_any_type)
+        chooser.reference_foreign_keys = table_keys(RelationGetRelid(request->reference)).foreign;
     choice.columns = palloc(list_length(candidates) * sizeof(ChosenColumn));
     foreach (cell, candidates) {
         AttrNumber number = (AttrNumber) lfirst_int(cell);
+        ChosenColumn column = describe_column(&chooser, number);
 
-        choice.columns[choice.count++] = (ChosenColumn){
-            get_attname(RelationGetRelid(source), number, false), number,
-            list_member_int(chooser.keys.foreign, number),
-            choice.is_default
-                ? why_not(&chooser, TupleDescAttr(RelationGetDescr(source), number - 1))
-                : NULL};
+        if (choice.is_default)
+            column.why_left_out =
+                why_not(&chooser, TupleDescAttr(RelationGetDescr(source), number - 1));
+        choice.columns[choice.count++] = column;
     }
     if (columns_scored(&choice) == NIL)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

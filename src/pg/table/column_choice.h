@@ -9,7 +9,8 @@
 typedef struct ChosenColumn {
     const char *name;
     AttrNumber number;
-    bool is_foreign_key;
+    bool is_foreign_key;      /* here or in the reference */
+    bool ignores_case;        /* in the reference, if there is one */
     const char *why_left_out; /* NULL if it is scored */
 } ChosenColumn;
 

@@ -28,8 +28,8 @@ struct Categories {
     Oid type;
     int16 length;
     bool by_value;
-    bool is_text;      /* its bytes are its text */
-    bool ignores_case; /* as its own equality does */
+    bool is_text; /* its bytes are its text */
+    bool ignores_case;
 
     ByteBuffer slots;
     ByteBuffer outgrown;
@@ -54,7 +54,17 @@ bool type_is_category(Oid base_type)
            base_type == MACADDROID || base_type == MACADDR8OID;
 }
 
-Categories *categories_create(MemoryContext owner, Oid base_type, Oid collation)
+/* The one string type that PostgreSQL ships as an extension is citext. */
+bool type_ignores_case(Oid type, Oid collation)
+{
+    Oid base_type = getBaseType(type);
+
+    return is_string(base_type) &&
+           (base_type >= FirstNormalObjectId ||
+            (OidIsValid(collation) && !get_collation_isdeterministic(collation)));
+}
+
+Categories *categories_create(MemoryContext owner, Oid base_type, bool ignores_case)
 {
     Categories *categories = MemoryContextAllocZero(owner, sizeof(Categories));
 
@@ -62,19 +72,40 @@ Categories *categories_create(MemoryContext owner, Oid base_type, Oid collation)
     categories->type = base_type;
     get_typlenbyval(base_type, &categories->length, &categories->by_value);
     categories->is_text = base_type == TEXTOID || base_type == VARCHAROID || base_type == BPCHAROID;
-
-    /* The one string type that PostgreSQL ships as an extension is citext. */
-    categories->ignores_case = (base_type >= FirstNormalObjectId && is_string(base_type)) ||
-                               (OidIsValid(collation) && !get_collation_isdeterministic(collation));
+    categories->ignores_case = ignores_case;
     buffer_init(&categories->slots, owner);
     buffer_init(&categories->outgrown, owner);
     buffer_init(&categories->labels, owner);
     return categories;
 }
 
+bool categories_ignore_case(const Categories *categories)
+{
+    return categories->ignores_case;
+}
+
 static LofAutoLabel label_of_string(const char *string)
 {
     return lof_auto_label(string, (int32) strlen(string));
+}
+
+static int length_without_trailing_zeros(const char *number, int length)
+{
+    if (!memchr(number, '.', length))
+        return length;
+    while (number[length - 1] == '0')
+        length--;
+    return length - (number[length - 1] == '.');
+}
+
+LofAutoLabel canonical_text(Oid base_type, bool ignores_case, const char *bytes, int length)
+{
+    if (base_type == BPCHAROID)
+        length = bpchartruelen((char *) bytes, length);
+    if (base_type == NUMERICOID)
+        length = length_without_trailing_zeros(bytes, length);
+    return ignores_case ? label_of_string(str_tolower(bytes, length, DEFAULT_COLLATION_OID))
+                        : lof_auto_label(bytes, length);
 }
 
 static LofAutoLabel value_as_text(const Categories *categories, Datum value)
@@ -95,17 +126,18 @@ static LofAutoLabel value_as_text(const Categories *categories, Datum value)
         bytes = OidOutputFunctionCall(output, value);
         length = (int) strlen(bytes);
     }
-    if (categories->type == BPCHAROID)
-        length = bpchartruelen((char *) bytes, length);
-    return categories->ignores_case
-               ? label_of_string(str_tolower(bytes, length, DEFAULT_COLLATION_OID))
-               : lof_auto_label(bytes, length);
+    return canonical_text(categories->type, categories->ignores_case, bytes, length);
+}
+
+static bool is_keyed_by_text(const Categories *categories)
+{
+    return categories->is_text || categories->ignores_case || categories->type == UNKNOWNOID;
 }
 
 /* Hashing a value as it is stored spares most rows a call of their type's output function. */
 static LofAutoLabel value_as_key(const Categories *categories, const Datum *value)
 {
-    if (categories->is_text || categories->ignores_case)
+    if (is_keyed_by_text(categories))
         return value_as_text(categories, *value);
     if (categories->by_value)
         return lof_auto_label((const char *) value, sizeof(Datum));
@@ -197,12 +229,17 @@ int32 categories_code(Categories *categories, Datum value)
     Slot *slot = find_slot(&categories->slots, key.hash);
 
     if (unlikely(slot->number == 0)) {
-        bool is_label = categories->is_text || categories->ignores_case;
-
-        add_label(categories, is_label ? key : value_as_text(categories, value));
+        add_label(categories,
+                  is_keyed_by_text(categories) ? key : value_as_text(categories, value));
         *slot = (Slot){key.hash, (int32) count + 1};
     }
     return slot->number - 1;
+}
+
+int32 categories_append(Categories *categories, Datum value)
+{
+    add_label(categories, value_as_text(categories, value));
+    return (int32) (categories->labels.size / sizeof(LofAutoLabel)) - 1;
 }
 
 const LofAutoLabel *categories_labels(const Categories *categories, int32 *count)
@@ -216,7 +253,10 @@ char *label_text(LofAutoLabel label)
     int encoding = GetDatabaseEncoding();
     int kept = Min(label.length, LOF_AUTO_LABEL_BYTES);
     int valid = pg_encoding_verifymbstr(PG_UTF8, label.bytes, kept);
-    char *text = convert(label.bytes, valid, PG_UTF8, encoding);
+
+    /* SQL_ASCII often holds UTF-8, and its clients then refuse half a character. */
+    char *text = encoding == PG_SQL_ASCII ? pnstrdup(label.bytes, valid)
+                                          : convert(label.bytes, valid, PG_UTF8, encoding);
 
     /* What has no UTF-8 form was kept as it was. */
     if (!text || valid + MAX_MULTIBYTE_CHAR_LEN < kept || (valid < kept && kept == label.length)) {

@@ -10,9 +10,13 @@
 #include "utils/json.h"
 #include "utils/lsyscache.h"
 
+#include "pg/values/categories.h"
+
 typedef struct KeyColumn {
     Oid type; /* never a domain */
     FmgrInfo output;
+    bool is_canonical;
+    bool ignores_case;
 } KeyColumn;
 
 typedef struct DisplaySettings {
@@ -30,7 +34,7 @@ struct KeyFormat {
 
 KeyFormat *key_format_create(TupleDesc descriptor, Selection columns)
 {
-    KeyFormat *format = palloc(sizeof(KeyFormat) + columns.count * sizeof(KeyColumn));
+    KeyFormat *format = palloc0(sizeof(KeyFormat) + columns.count * sizeof(KeyColumn));
 
     format->fixed =
         (DisplaySettings){USE_ISO_DATES, INTSTYLE_POSTGRES, 1, BYTEA_OUTPUT_HEX, pg_tzset("GMT")};
@@ -42,6 +46,21 @@ KeyFormat *key_format_create(TupleDesc descriptor, Selection columns)
         column->type = getBaseType(TupleDescAttr(descriptor, columns.positions[i])->atttypid);
         getTypeOutputInfo(column->type, &function, &is_varlena);
         fmgr_info(function, &column->output);
+    }
+    return format;
+}
+
+KeyFormat *key_format_canonical(TupleDesc descriptor, Selection columns, const bool *ignores_case)
+{
+    KeyFormat *format = key_format_create(descriptor, columns);
+
+    for (int i = 0; i < columns.count; i++) {
+        Form_pg_attribute given = TupleDescAttr(descriptor, columns.positions[i]);
+
+        format->columns[i].is_canonical = true;
+        format->columns[i].ignores_case =
+            ignores_case ? ignores_case[i]
+                         : type_ignores_case(given->atttypid, given->attcollation);
     }
     return format;
 }
@@ -82,7 +101,16 @@ static const char *value_to_string(KeyFormat *format, KeyColumn *column, Datum v
 {
     if (column->type == BOOLOID)
         return DatumGetBool(value) ? "true" : "false";
-    return output_with(&format->fixed, &column->output, value);
+
+    const char *string = output_with(&format->fixed, &column->output, value);
+
+    if (!column->is_canonical)
+        return string;
+
+    LofAutoLabel shared =
+        canonical_text(column->type, column->ignores_case, string, (int) strlen(string));
+
+    return pnstrdup(shared.bytes, shared.length);
 }
 
 static Datum integer_to_text(int64 value)
@@ -95,7 +123,7 @@ static Datum integer_to_text(int64 value)
 
 static Datum value_to_text(KeyFormat *format, KeyColumn *column, Datum value)
 {
-    switch (column->type) {
+    switch (column->ignores_case ? InvalidOid : column->type) {
     case INT4OID:
         return integer_to_text(DatumGetInt32(value));
     case INT8OID:

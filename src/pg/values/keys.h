@@ -12,6 +12,12 @@ typedef struct KeyFormat KeyFormat;
 KeyFormat *key_format_create(TupleDesc descriptor, Selection columns);
 
 /*
+ * The same, but for telling groups apart: equal values get one text, whatever their spelling.
+ * `ignores_case` is by column, or NULL to go by their types.
+ */
+KeyFormat *key_format_canonical(TupleDesc descriptor, Selection columns, const bool *ignores_case);
+
+/*
  * A row of a store of those columns, as text in the current context: one column gives text that
  * casts back to its type, several give a JSON array, and none give NULL.
  */
