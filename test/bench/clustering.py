@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from sklearn.cluster import DBSCAN, OPTICS
-from sklearn.neighbors import NearestNeighbors
 
 import workloads
 from database import Database
@@ -20,11 +19,13 @@ CASES = [
 ]
 
 
-def eps_for(rows: np.ndarray, min_points: int, share: float, metric: str = "euclidean") -> float:
-    """An eps that makes about that share of the rows cores, and ties with no k-distance."""
-    search = NearestNeighbors(n_neighbors=max(min_points, 2), metric=metric).fit(rows)
-    k_distances = search.kneighbors(rows[:: 1 + len(rows) // 1000])[0][:, -1]
-    return float(np.quantile(k_distances[k_distances > 0], share) * 1.0001)
+def eps_for(
+    database: Database, workload: workloads.Workload, min_points: int, share: float
+) -> float:
+    """An eps just above that share of the k-distances, as the manual advises."""
+    call = f"lof(features, {max(min_points - 1, 1)}, '{workload.metric}', method => 'knn') OVER ()"
+    (k_distances,) = database.columns(call, database.table(workload))
+    return float(np.quantile(k_distances, share) * 1.0001)
 
 
 def same_clusters(ours: np.ndarray, theirs: np.ndarray, cores: np.ndarray) -> bool:
@@ -76,8 +77,8 @@ def checks(database: Database) -> Iterator[tuple[bool, str]]:
     for generator, dims, metric, min_points in CASES:
         large = workloads.synthetic(generator, 5000, dims, metric=metric)
         for share in (0.1, 0.5, 0.95):
-            eps = eps_for(large.rows, min_points, share, metric)
+            eps = eps_for(database, large, min_points, share)
             yield check_dbscan(database, large, min_points, eps)
         small = workloads.synthetic(generator, 2000, dims, metric=metric)
-        for eps in (eps_for(small.rows, min_points, 0.8, metric), np.inf):
+        for eps in (eps_for(database, small, min_points, 0.8), np.inf):
             yield check_optics(database, small, max(min_points, 2), eps)

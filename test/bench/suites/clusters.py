@@ -13,6 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import psycopg
+import sklearn.cluster
+import sklearnex.cluster
 
 import clustering
 import peers
@@ -23,6 +25,7 @@ from database import summed
 from timing import THREADS, best_seconds, seconds
 
 MIN_POINTS = 5
+ESTIMATORS = sklearn.cluster.DBSCAN, sklearnex.cluster.DBSCAN
 TOOLS = Path(__file__).parents[2] / "tools"
 DBSCAN = [
     workloads.synthetic(workloads.mixture, 500_000, 2),
@@ -32,7 +35,7 @@ DBSCAN = [
 ]
 OPTICS = workloads.synthetic(workloads.mixture, 100_000, 2)
 R_PROGRAM = """
-    library(dbscan)
+    suppressMessages(library(dbscan))
     x <- matrix(readBin("{path}", "double", {size}), ncol = {dims}, byrow = TRUE)
     cat("ready\\n")
     cat(system.time({call})[["elapsed"]])"""
@@ -46,10 +49,9 @@ def finished(time: float) -> peers.Result:
     return peers.Result(time, np.empty(0))
 
 
-def time_python(module: str, rows: np.ndarray, eps: float, limit: float) -> peers.Result:
+def time_python(estimator: type, rows: np.ndarray, eps: float, limit: float) -> peers.Result:
     def steps() -> Iterator[peers.Result | None]:
-        dbscan = __import__(f"{module}.cluster").cluster.DBSCAN
-        model = dbscan(eps, min_samples=MIN_POINTS, n_jobs=THREADS)
+        model = estimator(eps, min_samples=MIN_POINTS, n_jobs=THREADS)
         model.fit(rows[:300])
         yield None
         first = seconds(lambda: model.fit(rows))
@@ -57,7 +59,7 @@ def time_python(module: str, rows: np.ndarray, eps: float, limit: float) -> peer
         time = best_seconds(lambda: model.fit(rows), first) if first < 2 else first
         yield peers.Result(time, (model.labels_, model.core_sample_indices_))
 
-    return peers.in_child(steps, limit) or cut_off(limit)
+    return peers.in_child(steps, [None, limit, None]) or cut_off(limit)
 
 
 def time_r(prefix: Path, rows: np.ndarray, call: str, limit: float) -> peers.Result:
@@ -78,10 +80,8 @@ def time_r(prefix: Path, rows: np.ndarray, call: str, limit: float) -> peers.Res
 def postgis_server(prefix: Path) -> Iterator[psycopg.Connection]:
     """conda-forge's PostGIS needs the PostgreSQL that comes with it."""
     cluster = TOOLS / "cluster"
-    with tempfile.TemporaryDirectory() as nothing:
-        os.chmod(nothing, 0o755)
-        settings = {"PG_CONFIG": str(prefix / "bin/pg_config"), "LOF_DESTDIR": nothing}
-        folder = subprocess.check_output([cluster, "start"], env=os.environ | settings, text=True)
+    settings = {"PG_CONFIG": str(prefix / "bin/pg_config")}
+    folder = subprocess.check_output([cluster, "start", "-n"], env=os.environ | settings, text=True)
     try:
         with psycopg.connect(host=folder.strip(), autocommit=True) as connection:
             yield connection
@@ -111,12 +111,12 @@ def speed_up(ours: float, results: list[peers.Result]) -> tuple[str, str]:
 
 def race_dbscan(bench, prefix: Path, workload: workloads.Workload) -> None:
     rows, table = workload.rows, bench.database.table(workload)
-    eps = clustering.eps_for(rows, MIN_POINTS, 0.9)
+    eps = clustering.eps_for(bench.database, workload, MIN_POINTS, 0.9)
     call = f"lof_dbscan(features, {eps!r}, {MIN_POINTS}) OVER ()"
     ours = bench.seconds(summed(call, table))
     wide = bench.seconds(summed(f"lof_dbscan(features, {20 * eps!r}) OVER ()", table))
     limit = 2 + 10 * ours
-    results = [time_python(module, rows, eps, limit) for module in ("sklearn", "sklearnex")]
+    results = [time_python(estimator, rows, eps, limit) for estimator in ESTIMATORS]
     (clusters,) = bench.database.columns(call, table)
     if results[0].scores and not clustering.same_clusters(clusters, *results[0].scores):
         raise verify.WrongScore(f"{workload.name}: the clusters are not scikit-learn's")
@@ -142,5 +142,5 @@ def run(bench) -> None:
     for workload in workloads.chosen(DBSCAN, bench.arguments.only):
         race_dbscan(bench, prefix, workload)
     tables.header("Workload", "eps", "`lof_optics`", "R dbscan", "Speed-up", "Target")
-    for eps in (clustering.eps_for(OPTICS.rows, MIN_POINTS, 0.9), np.inf):
+    for eps in (clustering.eps_for(bench.database, OPTICS, MIN_POINTS, 0.9), np.inf):
         race_optics(bench, prefix, eps)
