@@ -31,3 +31,20 @@ float lof_anchor(const LofIndex *index, const double *query, float *anchor, floa
     }
     return (float) (margin * 1.001);
 }
+
+float lof_largest_anchored_key(const LofIndex *index, const float *anchor, const float *pulls,
+                               const float *points, int32_t count)
+{
+    int32_t dims = index->normalization.dims;
+    bool squares = index->tree->geometry->norm == LOF_NORM_2;
+    float largest = 0;
+    for (int32_t i = 0; i < count; i++, points += dims) {
+        float key = 0;
+        for (int32_t j = 0; j < dims; j++) {
+            float gap = fabsf(points[j] - anchor[j]);
+            key += squares ? gap * (gap + pulls[j]) : gap;
+        }
+        largest = LOF_MAX(key, largest);
+    }
+    return largest;
+}

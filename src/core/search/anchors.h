@@ -20,4 +20,8 @@ bool lof_wants_anchor(LofEnv *env, const LofIndex *index, const double *query, d
 /* Writes the normalized anchor and the pulls, and returns the margin. */
 float lof_anchor(const LofIndex *index, const double *query, float *anchor, float *pulls);
 
+/* The largest key from an anchor to some normalized points. */
+float lof_largest_anchored_key(const LofIndex *index, const float *anchor, const float *pulls,
+                               const float *points, int32_t count);
+
 #endif

@@ -153,6 +153,16 @@ static inline void begin_lane(LofQueryBatch *batch, int number, float margin)
     batch->live |= (uint64_t) (batch->errors[number] + margin <= FLT_MAX) << number;
 }
 
+/* For a lane that is known to have enough keys within a threshold. */
+static void set_threshold(LofQueryBatch *batch, int number, float threshold)
+{
+    LofLane *lane = &batch->lanes[number];
+    lane->threshold = fminf(threshold, FLT_MAX);
+    lane->limit = lane->capacity;
+    batch->bounds[number] = lof_filter_bound(
+        &batch->filter, lane->threshold + batch->margins[number], batch->errors[number]);
+}
+
 static void begin_search(LofQueryBatch *batch, const LofNormalization *normalization,
                          const double *const *queries, uint64_t lanes)
 {
@@ -195,14 +205,21 @@ uint64_t lof_batch_search_remote(LofQueryBatch *batch, const LofNormalization *n
     batch->only_collects = true;
     while (lanes) {
         int number = lof_pop_bit(&lanes);
-        LofLane *lane = &batch->lanes[number];
         float reach = (float) (reaches[number] * normalization->scale) * (1 + 0x1p-20F);
-        lane->threshold = fminf(batch->filter.squares ? reach * reach : reach, FLT_MAX);
-        lane->limit = lane->capacity;
-        batch->bounds[number] =
-            lof_filter_bound(&batch->filter, lane->threshold, batch->errors[number]);
+        set_threshold(batch, number, batch->filter.squares ? reach * reach : reach);
     }
     return walk(batch, batch->index->tree->nodes[0].children + 1);
+}
+
+/* Far queries share their neighbours, and a whole face of the box is slow to rule out unaided. */
+static void keep_guesses(LofQueryBatch *batch, const LofLane *lane)
+{
+    const LofPoints *points = &batch->index->tree->points;
+    double room[lof_room(points->float4s, points->width)];
+    batch->has_guesses = lane->count >= batch->needed;
+    for (size_t i = 0; batch->has_guesses && i < (size_t) batch->needed; i++)
+        lof_normalize(batch->normalization, lof_read_point(batch->env, points, lane->ids[i], room),
+                      batch->guesses + i * batch->normalization->dims, 1);
 }
 
 uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *queries,
@@ -210,10 +227,11 @@ uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *qu
 {
     size_t dims = batch->index->normalization.dims;
     if (!batch->pull_rows)
-        batch->pull_rows = LOF_NEW_ZEROED(batch->env, float, 2 * dims * LOF_LEAF);
+        batch->pull_rows = LOF_NEW_ZEROED(batch->env, float, (dims * (2 * LOF_LEAF + batch->needed)));
     if (!batch->pull_rows)
         return 0;
     batch->pull_columns = batch->pull_rows + dims * LOF_LEAF;
+    batch->guesses = batch->pull_columns + dims * LOF_LEAF;
     begin_search(batch, &batch->index->normalization, queries, 0);
     batch->is_anchored = batch->only_collects = true;
     while (lanes && lof_batch_may_go_on(batch)) {
@@ -222,6 +240,13 @@ uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *qu
                                   batch->pull_rows + number * dims);
         copy_to_column(dims, batch->pull_rows, number, batch->pull_columns);
         begin_lane(batch, number, margin);
+        if (batch->has_guesses)
+            set_threshold(batch, number,
+                          lof_largest_anchored_key(batch->index, batch->rows + number * dims,
+                                                   batch->pull_rows + number * dims,
+                                                   batch->guesses, batch->needed));
     }
-    return walk(batch, 0);
+    if (walk(batch, 0))
+        keep_guesses(batch, &batch->lanes[__builtin_ctzll(batch->live)]);
+    return batch->live;
 }
