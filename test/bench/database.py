@@ -61,13 +61,18 @@ class Database:
             copy.write(struct.pack(">h", -1))
 
     def use_as_points(self, workload) -> None:
-        """Points the sample calls at the workload."""
-        self.execute(f"""
-            DROP VIEW IF EXISTS points CASCADE;
-            DROP FUNCTION IF EXISTS gap;
-            CREATE VIEW points AS TABLE {self.table(workload)};
-            {calls.SETUP}
-        """)
+        """Points the sample calls at a copy of the workload, until the settings are reset."""
+        schema = table = self.table(workload)
+        if self.value("SELECT to_regnamespace(%s) IS NULL", schema):
+            self.execute(f"""
+                CREATE SCHEMA {schema};
+                SET search_path = {schema}, public;
+                CREATE TABLE points AS TABLE {table};
+                ALTER TABLE points ADD PRIMARY KEY (id);
+                {calls.SETUP}
+            """)
+            self.settle("points")
+        self.execute(f"SET search_path = public, {schema}")
 
     def settle(self, table):
         """Leaves no background work on a new table to disturb a timing."""
