@@ -49,7 +49,9 @@ static Input sentinel_input(Random *random)
 
     input.options.method = (LofMethod) random_turn(random, LOF_METHOD_KNN_WEIGHT + 1);
     input.options.duplicates = (LofDuplicates) random_turn(random, LOF_DUPLICATES_AUTO + 1);
-    input.options.k_max += random_chance(random, 0.5) ? random_int(random, 1, 9) : 0;
+    /* Beside a sentinel LoOP's other scores are all but 0, so no k of a range is clearly best. */
+    if (input.options.method != LOF_METHOD_LOOP && random_chance(random, 0.5))
+        input.options.k_max += random_int(random, 1, 9);
     for (int left = random_wide_int(random, 1, 120); left > 0; left--)
         table_row(&input.table, random_int(random, 0, 299))[random_int(random, 0, dims - 1)] =
             sentinel;
@@ -81,11 +83,13 @@ static void faults_among_far_rows(Random *random)
 /* The filters can serve these queries, and must still give the bits that float8 does. */
 static void a_speck_at_an_ordinary_distance(Random *random)
 {
-    Input input = {uniform_table(random, 300, random_int(random, 2, 8)), plain_options(5),
+    int count = random_turn(random, 2) ? 300 : 70;
+    int others = count > 70 ? 12 : 0;
+    Input input = {uniform_table(random, count, random_int(random, 2, 8)), plain_options(5),
                    .new_rows = {0}};
     double width = random_wide_real(random, 3e-15, 1e-13);
 
-    for (int i = 12 * input.table.dims; i < input.table.count * input.table.dims; i++)
+    for (int i = others * input.table.dims; i < input.table.count * input.table.dims; i++)
         input.table.values[i] *= width;
     input.new_rows = uniform_table(random, 10, input.table.dims);
     describe_input(&input, "a speck");

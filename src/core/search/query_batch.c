@@ -227,7 +227,8 @@ uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *qu
 {
     size_t dims = batch->index->normalization.dims;
     if (!batch->pull_rows)
-        batch->pull_rows = LOF_NEW_ZEROED(batch->env, float, (dims * (2 * LOF_LEAF + batch->needed)));
+        batch->pull_rows =
+            LOF_NEW_ZEROED(batch->env, float, (dims * (2 * LOF_LEAF + batch->needed)));
     if (!batch->pull_rows)
         return 0;
     batch->pull_columns = batch->pull_rows + dims * LOF_LEAF;
@@ -243,8 +244,8 @@ uint64_t lof_batch_search_anchored(LofQueryBatch *batch, const double *const *qu
         if (batch->has_guesses)
             set_threshold(batch, number,
                           lof_largest_anchored_key(batch->index, batch->rows + number * dims,
-                                                   batch->pull_rows + number * dims,
-                                                   batch->guesses, batch->needed));
+                                                   batch->pull_rows + number * dims, batch->guesses,
+                                                   batch->needed));
     }
     if (walk(batch, 0))
         keep_guesses(batch, &batch->lanes[__builtin_ctzll(batch->live)]);

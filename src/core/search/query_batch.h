@@ -50,7 +50,7 @@ typedef struct LofQueryBatch {
     bool is_anchored; /* the queries are then anchors.h's anchors */
     float *pull_rows; /* as `rows` and `columns`; NULL until a batch is anchored */
     float *pull_columns;
-    float *guesses;      /* `needed` normalized points that were near the last anchored query */
+    float *guesses; /* `needed` normalized points that were near the last anchored query */
     bool has_guesses;
     float *shared_keys;
     int32_t *shared_ids;
