@@ -1,6 +1,7 @@
 """Past lof.max_memory a call goes on in temporary files, with the same results."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from psycopg import errors
@@ -94,6 +95,23 @@ class SameResults(SpillTest):
             "SELECT lof_score(features, 2)::text AS result FROM points GROUP BY id % 8000"
         )
         self.assert_leaves_nothing()
+
+    def test_private_memory_does_not_grow_with_pooled_groups(self):
+        """Writing the label of such a group takes a kilobyte."""
+        self.db.execute("""
+            CREATE TABLE shops AS SELECT i AS id, i / 9 AS a, i % 9 AS b, i % 7 AS x
+                                  FROM generate_series(1, 30000) i;
+            SET lof.max_memory = '4MB'; SET jit = off""")
+        pid = self.db.info.backend_pid
+        before = peak = backend.status(pid, "RssAnon")
+        with ThreadPoolExecutor() as pool:
+            call = pool.submit(
+                self.rows, "SELECT 1 FROM lof_outliers('shops', 'x', 1, 'id', 'a, b', top => 0)"
+            )
+            while wait([call], timeout=0.005).not_done:
+                peak = max(peak, backend.status(pid, "RssAnon"))
+        self.assertEqual(call.result(), [])
+        self.assertLess(peak, before + 20 * 1024)
 
     def test_private_memory_stays_near_the_limit(self):
         """In memory, this holds over 40 MB while it returns its rows."""

@@ -221,8 +221,9 @@ static Datum fit(LofEnv *env, Features *rows, LofModel model, const GroupModels 
 
 static Scoring *part(const Scoring *whole, int32 first, int32 count)
 {
-    AutoScoring *result = palloc(sizeof(AutoScoring));
+    AutoScoring *result = LOF_NEW(whole->env, AutoScoring, 1);
 
+    host_check(whole->env);
     *result = *as_auto(whole);
     result->scoring.first = first;
     result->scoring.count = count;

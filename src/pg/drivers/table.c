@@ -67,12 +67,17 @@ static bool enter_partition(TableReader *reader, Scoring *batch, int32 number)
     return true;
 }
 
+/* A batch may have millions of partitions, so what one leaves behind goes before the next. */
 static void visit_partitions(TableReader *reader)
 {
     Scoring *batch = score_batch(reader);
+    MemoryContext scratch =
+        AllocSetContextCreate(reader->partition.context, "lof visit", ALLOCSET_DEFAULT_SIZES);
 
     for (int32 number = 0; number < reader->partition_count; number++) {
         CHECK_FOR_INTERRUPTS();
+        MemoryContextReset(scratch);
+        MemoryContextSwitchTo(scratch);
         if (enter_partition(reader, batch, number))
             reader->function->visit(&reader->partition, reader->arg);
     }

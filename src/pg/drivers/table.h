@@ -49,7 +49,7 @@ typedef struct TableFunction {
     bool wants_data;
     bool fits; /* it takes the rows that would be scored together, with no scoring or label */
 
-    /* Runs in the partition's context, in the order of partition_by. */
+    /* Runs in a context that lasts until the next visit, in the order of partition_by. */
     void (*visit)(TablePartition *partition, void *arg);
 
     /* If set, it follows the last visit, while the rows that were scored last are still there. */
