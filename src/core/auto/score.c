@@ -14,32 +14,45 @@ typedef struct Scoring {
     Block blocks[LOF_MAX_THREADS];
 } Scoring;
 
+/* For each row, the worst surprise of each sort of check, and the sum of its features' own. */
+typedef struct Surprises {
+    double far[BLOCK_ROWS];   /* a number by itself */
+    double loose[BLOCK_ROWS]; /* a loose rule */
+    double firm[BLOCK_ROWS];  /* any other */
+    double breadth[BLOCK_ROWS];
+} Surprises;
+
 static bool is_in_breadth(const LofAutoModel *model, const Feature *feature)
 {
     return feature->is_category ? feature->facet.aspect == LOF_AUTO_VALUE
                                 : is_quantity(model, feature);
 }
 
-VECTORISED static void run_checks(const LofAutoModel *model, const Block *block,
-                                  const double *support, double *worst, double *breadth)
+VECTORISED static void run_checks(const LofAutoModel *model, const Block *block, Surprises *found)
 {
-    memset(worst, 0, block->count * sizeof *worst);
-    memset(breadth, 0, block->count * sizeof *breadth);
+    *found = (Surprises){0};
     for (int32_t check = 0; check < check_count(model); check++) {
+        const Feature *feature = check < first_rule_check(model) ? &model->features[check] : NULL;
+        bool is_loose = !feature && check < first_pair_check(model) &&
+                        model->rules[check - first_rule_check(model)].is_loose;
+        bool is_far = feature && is_quantity(model, feature);
+        const double *values = values_of(block, feature ? check : 0);
+        double *worst = is_loose ? found->loose : is_far ? found->far : found->firm;
         double surprises[BLOCK_ROWS];
         lof_check(model, check, block, surprises);
-        int32_t rule = check - first_rule_check(model);
-        for (int32_t i = 0; support && rule >= 0 && rule < model->rule_count &&
-                            model->rules[rule].is_loose && i < block->count;
-             i++)
-            surprises[i] *= support[i];
         for (int32_t i = 0; i < block->count; i++)
             worst[i] = LOF_MAX(surprises[i], worst[i]);
-        if (check >= first_rule_check(model) || !is_in_breadth(model, &model->features[check]))
-            continue;
-        for (int32_t i = 0; i < block->count; i++)
-            breadth[i] += LOF_MIN(surprises[i], 12);
+        for (int32_t i = 0; i < (is_far ? block->count : 0); i++)
+            found->firm[i] = LOF_MAX(isnan(values[i]) ? surprises[i] : 0, found->firm[i]);
+        for (int32_t i = 0; i < (feature && is_in_breadth(model, feature) ? block->count : 0); i++)
+            found->breadth[i] += LOF_MIN(surprises[i], FLAGGED);
     }
+}
+
+static double worst_of(const Surprises *found, int32_t row, double far_weight, double loose_weight)
+{
+    double doubted = LOF_MAX(far_weight * found->far[row], loose_weight * found->loose[row]);
+    return LOF_MAX(doubted, found->firm[row]);
 }
 
 bool lof_score_calibrate(LofEnv *env, LofAutoModel *model, Rows sample)
@@ -59,7 +72,12 @@ bool lof_score_calibrate(LofEnv *env, LofAutoModel *model, Rows sample)
             return false;
         lof_block_read(model, rows_from(sample, at, BLOCK_ROWS), &block);
         lof_block_take_logs(model, &block);
-        run_checks(&own, &block, NULL, worst + at, breadth + at);
+        Surprises found;
+        run_checks(&own, &block, &found);
+        for (int32_t i = 0; i < block.count; i++) {
+            worst[at + i] = worst_of(&found, i, 1, 1);
+            breadth[at + i] = found.breadth[i];
+        }
     }
     double by_chance = 1.5 * (lof_auto_quantile(worst, count, 0.8) - 5);
     model->allowance = LOF_CLAMP(by_chance, 0, FLAGGED);
@@ -78,20 +96,23 @@ static void judge_measure(const Tail *tail, double weight, double *values, int32
             weight * (values[i] > tail->centre ? surprises[i] : -surprises[i] / (1 + surprises[i]));
 }
 
-static void judge_cloud(const LofAutoModel *model, const Cloud *cloud, double weight,
-                        const Block *block, double *surprises)
-{
-    if (cloud->axes == 0)
-        return;
-    lof_cloud_measure(model, cloud, block, surprises);
-    judge_measure(&cloud->tail, weight, surprises, block->count);
-}
-
-/* Isolation tells much where clusters are clean, and little where many rows have some. */
+/* Isolation tells more, and remoteness less, where clusters are clean than where they are ragged.
+ */
 static double trust_in_isolation(const Cloud *local)
 {
     double raggedness = local->tail.above.anchor / LOF_MAX(local->tail.centre, 0.5);
-    return sqrt(0.56 / LOF_MAX(raggedness, 0.2));
+    return local->axes > 0 ? sqrt(sqrt(0.56 / LOF_MAX(raggedness, 0.3))) : 1;
+}
+
+static void judge_cloud(const LofAutoModel *model, const Cloud *cloud, const Block *block,
+                        double *surprises)
+{
+    if (cloud->axes == 0)
+        return;
+    double trust = trust_in_isolation(&model->local);
+    lof_cloud_measure(model, cloud, block, surprises);
+    judge_measure(&cloud->tail, cloud->is_local ? trust : 0.75 / sqrt(trust), surprises,
+                  block->count);
 }
 
 /* Of many sharp checks, one often comes near the threshold by chance, which means little. */
@@ -103,38 +124,51 @@ static double muted(double surprise)
     return share * surprise;
 }
 
+/* From 0 to 1, how far a cloud agrees that a row is odd. Without a cloud there is no dissent. */
+static double support_from(const Cloud *cloud, double surprise)
+{
+    return cloud->axes > 0 ? LOF_CLAMP(surprise / 5, 0, 1) : 0.9;
+}
+
+/* A far number counts for more if the whole row is odd too, and a loose rule for little if not. */
+static Verdict join(const LofAutoModel *model, const Surprises *found, int32_t row,
+                    double remoteness, double isolation)
+{
+    double wide = support_from(&model->wide, remoteness);
+    double local = support_from(&model->local, isolation);
+    double worst = worst_of(found, row, 0.75 + 0.27 * wide, 0.4 + 0.3 * wide + 0.45 * local);
+    double general = 1 + 0.9 * remoteness + 0.1 * found->breadth[row];
+
+    /* Against a reference, which holds few outliers, isolation ranks well at every level. */
+    general += own_count(model) ? 0 * isolation : 0.2 * isolation;
+    Verdict verdict = {.specific = muted(worst - model->allowance),
+                       .general = LOF_MAX(general, 0),
+                       .local = 1.35 * LOF_MAX(isolation - 3, 0)};
+    double squares = verdict.specific * verdict.specific + verdict.general * verdict.general +
+                     verdict.local * verdict.local;
+    verdict.score = 1 + LOF_MIN(squares, HUGE_NUMBER) / (FLAGGED * FLAGGED);
+    return verdict;
+}
+
 void lof_score_block(const LofAutoModel *model, const Block *block, Verdict *verdicts)
 {
     int32_t count = block->count;
-    double worst[BLOCK_ROWS];
-    double breadth[BLOCK_ROWS];
-    double general[BLOCK_ROWS];
-    double local[BLOCK_ROWS] = {0};
-    judge_cloud(model, &model->local, trust_in_isolation(&model->local), block, local);
-    lof_temper(local, count, 6.5, 6);
-    double support[BLOCK_ROWS];
-    for (int32_t i = 0; i < count; i++)
-        support[i] = 0.65 + 0.5 * LOF_CLAMP(local[i] / 5, 0, 1);
-    run_checks(model, block, model->local.axes > 0 ? support : NULL, worst, breadth);
-    judge_measure(&model->breadth, 1, breadth, count);
-    lof_temper(breadth, count, 6, 3);
-    memcpy(general, worst, count * sizeof *general);
-    judge_cloud(model, &model->wide, 0.8, block, general);
-    lof_temper(general, count, 5.5, 2);
+    Surprises found;
+    run_checks(model, block, &found);
+    judge_measure(&model->breadth, 1, found.breadth, count);
+    lof_temper(found.breadth, count, FLAGGED / 2, 3);
 
-    /* Against a reference, which holds no outliers, isolation ranks well at every level. */
-    double local_share = own_count(model) ? 0 : 0.2;
-    for (int32_t i = 0; i < count; i++) {
-        Verdict verdict = {.specific = muted(worst[i] - model->allowance),
-                           .general = 1 + (1 - 0.1) * general[i] + 0.1 * breadth[i] +
-                                      local_share * local[i],
-                           .local = 1.2 * LOF_MAX(local[i] - 3, 0)};
-        verdict.general = LOF_MAX(verdict.general, 0);
-        double squares = verdict.specific * verdict.specific + verdict.general * verdict.general +
-                         verdict.local * verdict.local;
-        verdict.score = 1 + LOF_MIN(squares, HUGE_NUMBER) / (FLAGGED * FLAGGED);
-        verdicts[i] = verdict;
-    }
+    /* With one feature there is no cloud, and its own check ranks the rows. */
+    double remoteness[BLOCK_ROWS];
+    double isolation[BLOCK_ROWS] = {0};
+    for (int32_t i = 0; i < count; i++)
+        remoteness[i] = worst_of(&found, i, 1, 1);
+    judge_cloud(model, &model->wide, block, remoteness);
+    judge_cloud(model, &model->local, block, isolation);
+    lof_temper(remoteness, count, 3.5, 2);
+    lof_temper(isolation, count, 6.5, 2.5);
+    for (int32_t i = 0; i < count; i++)
+        verdicts[i] = join(model, &found, i, remoteness[i], isolation[i]);
 }
 
 static void score_blocks(void *job, int worker, int64_t begin, int64_t end)

@@ -196,10 +196,12 @@ static bool may_share(const Inquiry *inquiry, int32_t f, double factor)
 {
     const Feature *feature = &inquiry->model->features[f];
     double value = value_in(inquiry, f);
-    if (!is_quantity(inquiry->model, feature) || inquiry->surprises[f] < 0.75 * FLAGGED ||
-        feature->profile.low < 0 || value <= 0)
+    if (!is_quantity(inquiry->model, feature) || feature->profile.low < 0 || !(value > 0))
         return false;
-    return factor > 1 ? value > feature->profile.high : value < feature->profile.low;
+    bool is_odd = inquiry->surprises[f] > FLAGGED / 2;
+    if (factor > 1)
+        return is_odd && value > feature->profile.high;
+    return (is_odd && value < feature->profile.low) || value < feature->profile.knee / 2;
 }
 
 static void try_factor(Inquiry *inquiry, double factor, bool is_shared)
@@ -241,10 +243,11 @@ static bool is_convincing(const Profile *profile, const LofAutoEvidence *evidenc
 {
     double repaired = evidence->value.number / factor;
     double ratio = repaired / evidence->usual.number;
+    bool is_amount = profile->if_negative > 0.75 * FLAGGED;
     if (factor < 0)
         return profile->low >= 0 && evidence->low > 0 && ratio > 0.1 && ratio < 10;
     if (factor == 10 || factor == 0.1)
-        return profile->low > 0 && ratio > 0.7 && ratio < 1.4 && evidence->high < 3 * evidence->low;
+        return is_amount && ratio > 0.7 && ratio < 1.4 && evidence->high < 3 * evidence->low;
     bool is_clear = factor > 1 ? evidence->value.number > evidence->high * sqrt(factor) / 2
                                : evidence->value.number < evidence->low * sqrt(factor) * 2;
     return is_clear && evidence->low >= 0 && ratio > 0.05 && ratio < 20;

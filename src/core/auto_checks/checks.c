@@ -54,7 +54,7 @@ void lof_check(const LofAutoModel *model, int32_t check, const Block *block, dou
         lof_rule_judge(model, rule, block, surprises);
         double weight = rule->relation.is_exact
                             ? 1
-                            : 1 - 0.2 * quick_log(LOF_CLAMP(model->rule_count / 16.0, 1, 6));
+                            : 1 - 0.3 * quick_log(LOF_CLAMP(model->rule_count / 16.0, 1, 6));
         for (int32_t i = 0; i < block->count; i++)
             surprises[i] *= weight;
         if (rule != by_group && rule->relation.term_count == 0)

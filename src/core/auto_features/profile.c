@@ -2,10 +2,6 @@
 
 #include "core/auto_features/facets.h"
 
-/* The share of values on each side that may be wrong. A reference is taken to be nearly sound. */
-#define OWN_DOUBTED 0.1
-#define REFERENCE_DOUBTED 0.001
-
 VECTORISED void lof_profile_logs(const Profile *profile, const double *values, int32_t count,
                                  double *logs)
 {
@@ -177,8 +173,26 @@ static int32_t count_second_crowd(const double *logs, int32_t count)
     return 0;
 }
 
+/*
+ * The share of values on each side that may be wrong. A reference is taken to be nearly sound, and
+ * so is a sizeable cluster, unless it is all one value or of quite another magnitude.
+ */
+static double share_to_doubt(const Profile *profile, const double *sorted, int32_t count,
+                             int32_t own)
+{
+    const double magnitude = 25;
+    if (!own || count == 0 || profile->knee == 0)
+        return own ? 0.1 : 0.001;
+    int32_t low = count_below(sorted, count, LOF_MAX(profile->median / magnitude, sorted[0]), true);
+    int32_t high =
+        count -
+        count_below(sorted, count, LOF_MIN(profile->median * magnitude, sorted[count - 1]), false);
+    return LOF_MIN(0.025 + (double) LOF_MAX(low, high) / count, 0.1);
+}
+
 static void fit_tail(Profile *profile, double *sorted, int32_t count, int32_t own)
 {
+    double doubted = share_to_doubt(profile, sorted, count, own);
     double least_scale = 0;
     if (2 * profile->at_median >= count) {
         double ends[2] = {profile->median, profile->median * (1 + IMMATERIAL)};
@@ -191,8 +205,7 @@ static void fit_tail(Profile *profile, double *sorted, int32_t count, int32_t ow
         lof_profile_logs(profile, sorted, count, sorted);
         count -= own ? count_second_crowd(sorted, count) : 0;
     }
-    profile->tail = lof_tail_fit(sorted + skipped, count - skipped,
-                                 own ? OWN_DOUBTED : REFERENCE_DOUBTED, least_scale);
+    profile->tail = lof_tail_fit(sorted + skipped, count - skipped, doubted, least_scale);
 }
 
 static void summarise(Profile *profile, const double *sorted, int32_t count, int32_t own,
