@@ -38,7 +38,7 @@ char *facet_name(const AutoColumns *columns, LofAutoFacet facet)
         return psprintf("the hour of %s%s", name, zone);
     case LOF_AUTO_DAY_OF_WEEK:
     case LOF_AUTO_WEEKDAY:
-        return psprintf("the day of %s%s", name, zone);
+        return psprintf("the weekday of %s%s", name, zone);
     case LOF_AUTO_DAY_OF_YEAR:
         return psprintf("the time of year of %s", name);
     default:

@@ -8,6 +8,7 @@
 #include "pg/values/categories.h"
 
 #define MAX_NAMED 3
+#define MAX_CONDITIONS 2
 
 /* With this share of the others at one value, the value says more than their range. */
 #define NEARLY_ALL 0.9
@@ -51,25 +52,35 @@ static char *range_condition(const Sentence *sentence, const LofAutoCondition *c
     return strcmp(texts[0], texts[1]) == 0 ? texts[0] : psprintf("%s to %s", texts[0], texts[1]);
 }
 
-/* Appends "where payment is cash, ", or nothing. */
+static char *condition_text(const Sentence *sentence, const LofAutoCondition *condition)
+{
+    return psprintf("%s is %s%s", facet_name(sentence->columns, condition->facet),
+                    condition->test == LOF_AUTO_IS_NOT ? "not " : "",
+                    condition->test == LOF_AUTO_WITHIN
+                        ? range_condition(sentence, condition)
+                        : facet_value(sentence->columns, condition->facet, condition->value));
+}
+
+/* Appends "where payment is cash, ", or nothing. Of many, it names the first that are not denials.
+ */
 static void append_conditions(Sentence *sentence)
 {
     const LofAutoEvidence *evidence = sentence->evidence;
-    int count = Min(evidence->condition_count, MAX_NAMED);
+    bool has_many = evidence->condition_count > MAX_CONDITIONS;
+    int named = 0;
 
-    if (count < evidence->condition_count)
-        appendStringInfoString(&sentence->out, "in similar rows ");
-    for (int i = 0; i < count; i++) {
-        const LofAutoCondition *condition = &evidence->conditions[i];
-
-        appendStringInfo(&sentence->out, "%s%s is %s%s", i == 0 ? "where " : " and ",
-                         facet_name(sentence->columns, condition->facet),
-                         condition->test == LOF_AUTO_IS_NOT ? "not " : "",
-                         condition->test == LOF_AUTO_WITHIN
-                             ? range_condition(sentence, condition)
-                             : facet_value(sentence->columns, condition->facet, condition->value));
+    if (has_many)
+        appendStringInfoString(&sentence->out, "in similar rows");
+    for (int i = 0; i < evidence->condition_count && named < MAX_CONDITIONS; i++) {
+        if (has_many && evidence->conditions[i].test == LOF_AUTO_IS_NOT)
+            continue;
+        appendStringInfo(&sentence->out, "%s%s",
+                         named++ > 0 ? " and "
+                         : has_many  ? " where "
+                                     : "where ",
+                         condition_text(sentence, &evidence->conditions[i]));
     }
-    if (count > 0)
+    if (evidence->condition_count > 0)
         appendStringInfoString(&sentence->out, ", ");
 }
 
@@ -115,7 +126,8 @@ static void append_number(Sentence *sentence)
     appendStringInfoString(out, texts[0]);
     append_slip(sentence);
     appendStringInfoString(out, "; ");
-    append_conditions(sentence);
+    if (evidence->kind != LOF_AUTO_RELATION)
+        append_conditions(sentence);
     if (evidence->is_sum) {
         appendStringInfo(out, "%s would make it %s, as in %s",
                          facet_names(sentence->columns, evidence->related, evidence->related_count,
@@ -124,7 +136,7 @@ static void append_number(Sentence *sentence)
         return;
     }
     if (evidence->kind == LOF_AUTO_RELATION)
-        appendStringInfo(out, "for its %s, ",
+        appendStringInfo(out, "given %s, ",
                          some_names(sentence, evidence->related, evidence->related_count));
     if (is_one_value && evidence->kind == LOF_AUTO_RELATION)
         appendStringInfo(out, "it would be %s by a rule that holds in %s", texts[1],
@@ -150,9 +162,9 @@ static void append_category(Sentence *sentence)
         appendStringInfo(out, "it is %s in %s", own_value(sentence, evidence->usual),
                          share_of_peers(evidence, evidence->agreeing));
     else
-        appendStringInfo(out, "that is so in %s, and the commonest is %s",
-                         share_of_peers(evidence, evidence->alike),
-                         own_value(sentence, evidence->usual));
+        appendStringInfo(out, "it is most often %s, and %s in %s",
+                         own_value(sentence, evidence->usual), own_value(sentence, evidence->value),
+                         share_of_peers(evidence, evidence->alike));
 }
 
 static void append_isolation(Sentence *sentence)
@@ -161,7 +173,7 @@ static void append_isolation(Sentence *sentence)
 
     appendStringInfo(&sentence->out, "%s", own_value(sentence, evidence->value));
     if (evidence->related_count > 0)
-        appendStringInfo(&sentence->out, ", which is rare together with its %s",
+        appendStringInfo(&sentence->out, ", which is rare given %s",
                          some_names(sentence, evidence->related, evidence->related_count));
     appendStringInfo(&sentence->out, "; the row is %s times as far from others as usual",
                      display_score(evidence->ratio));
