@@ -17,6 +17,10 @@ LofAutoValue lof_evidence_value(const Inquiry *inquiry, int32_t f)
 {
     const Feature *feature = &inquiry->model->features[f];
     double value = value_in(inquiry, f);
+    if (!feature->is_category && feature->facet.aspect == LOF_AUTO_VALUE) {
+        const LofAutoColumn *column = column_of(inquiry->table, feature->facet);
+        value = column->numbers[inquiry->row * column->stride + feature->facet.element];
+    }
     if (!feature->is_category)
         return (LofAutoValue){.number = value};
     int32_t class = (int32_t) value;

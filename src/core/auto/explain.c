@@ -7,6 +7,10 @@
 /* One check's account is preferred to the whole row's while it is at least this share as strong. */
 #define SPECIFIC_ENOUGH 0.7
 
+/* Surprises: of a value that is surely outside its usual range, and of one not worth a word. */
+#define OUT_OF_RANGE 4.5
+#define NEGLIGIBLE 0.1
+
 static void add_influence(double *influence, LofAutoFacet facet, double amount)
 {
     if (facet.column != LOF_AUTO_GROUP_COLUMN)
@@ -107,7 +111,7 @@ static void explain(Inquiry *inquiry, LofAutoEvidence *evidence, double *influen
 
     const Cloud *cloud = verdict.local > verdict.general ? &model->local : &model->wide;
     double whole = cloud->axes > 0 ? LOF_MAX(verdict.general, verdict.local) : 0;
-    if (worst > LOF_MIN(SPECIFIC_ENOUGH * whole, FLAGGED))
+    if (worst > LOF_CLAMP(SPECIFIC_ENOUGH * whole, whole > 0 ? OUT_OF_RANGE : NEGLIGIBLE, FLAGGED))
         explain_by_check(inquiry, worst, evidence, influence);
     else if (whole > 0)
         explain_by_cloud(inquiry, cloud, evidence, influence);

@@ -74,6 +74,8 @@ static void code_profile(LofCodec *codec, Profile *profile)
     NUMBER(profile->median, any_number);
     NUMBER(profile->low, any_number);
     NUMBER(profile->high, any_number);
+    NUMBER(profile->least, any_number);
+    NUMBER(profile->most, any_number);
     NUMBER(profile->spread, not_negative);
     NUMBER(profile->resolution, not_negative);
     NUMBER(profile->grid, not_negative);
@@ -224,6 +226,7 @@ static void code_rule(LofCodec *codec, const LofAutoModel *model, Rule *rule)
     for (int32_t s = 0; s < rule->segment_count && goes_on(codec); s++)
         code_segment(codec, &rule->segments[s]);
     code_tail(codec, &rule->tail);
+    WHOLE(rule->excuses, 0, rule->category >= 0);
     NUMBER(rule->width, positive);
 }
 

@@ -4,6 +4,14 @@
 #include "core/auto_checks/cloud.h"
 #include "core/base/parallel.h"
 
+#define BY_CHANCE_QUANTILE 0.8 /* of the rows' worst surprises */
+#define BY_CHANCE 5            /* what that is in a table of a few columns */
+#define USUAL_RAGGEDNESS 0.56  /* of isolation: how far its tail begins, over its median */
+#define REMOTENESS_WEIGHT 0.9
+#define ISOLATION_WEIGHT 1.4
+#define ORDINARY_ISOLATION 3.3 /* the surprise that it must pass to count */
+#define FULL_SUPPORT 6.5       /* the surprise at which a cloud agrees in full */
+#define DILUTING_AXES 96.0     /* among which one far number hardly shows */
 #define CALIBRATED_ROWS 1024
 
 typedef struct Scoring {
@@ -22,30 +30,41 @@ typedef struct Surprises {
     double breadth[BLOCK_ROWS];
 } Surprises;
 
-static bool is_in_breadth(const LofAutoModel *model, const Feature *feature)
+LOF_INLINE void raise_to(double *worst, const double *surprises, int32_t count)
 {
-    return feature->is_category ? feature->facet.aspect == LOF_AUTO_VALUE
-                                : is_quantity(model, feature);
+    for (int32_t i = 0; i < count; i++)
+        worst[i] = LOF_MAX(surprises[i], worst[i]);
+}
+
+LOF_INLINE void add_feature(const LofAutoModel *model, int32_t f, const Block *block,
+                            const double *surprises, Surprises *found)
+{
+    const Feature *feature = &model->features[f];
+    const double *values = values_of(block, f);
+    bool is_amount = is_quantity(model, feature);
+    raise_to(is_amount ? found->far : found->firm, surprises, block->count);
+    if (!is_amount && !(feature->is_category && feature->facet.aspect == LOF_AUTO_VALUE))
+        return;
+    for (int32_t i = 0; i < block->count; i++) {
+        double if_null = isnan(values[i]) ? surprises[i] : 0;
+        found->firm[i] = LOF_MAX(if_null, found->firm[i]);
+        found->breadth[i] += LOF_MIN(surprises[i], FLAGGED);
+    }
 }
 
 VECTORISED static void run_checks(const LofAutoModel *model, const Block *block, Surprises *found)
 {
     *found = (Surprises){0};
     for (int32_t check = 0; check < check_count(model); check++) {
-        const Feature *feature = check < first_rule_check(model) ? &model->features[check] : NULL;
-        bool is_loose = !feature && check < first_pair_check(model) &&
-                        model->rules[check - first_rule_check(model)].is_loose;
-        bool is_far = feature && is_quantity(model, feature);
-        const double *values = values_of(block, feature ? check : 0);
-        double *worst = is_loose ? found->loose : is_far ? found->far : found->firm;
         double surprises[BLOCK_ROWS];
+        int32_t rule = check - first_rule_check(model);
         lof_check(model, check, block, surprises);
-        for (int32_t i = 0; i < block->count; i++)
-            worst[i] = LOF_MAX(surprises[i], worst[i]);
-        for (int32_t i = 0; i < (is_far ? block->count : 0); i++)
-            found->firm[i] = LOF_MAX(isnan(values[i]) ? surprises[i] : 0, found->firm[i]);
-        for (int32_t i = 0; i < (feature && is_in_breadth(model, feature) ? block->count : 0); i++)
-            found->breadth[i] += LOF_MIN(surprises[i], FLAGGED);
+        if (rule < 0)
+            add_feature(model, check, block, surprises, found);
+        else if (rule < model->rule_count && model->rules[rule].is_loose)
+            raise_to(found->loose, surprises, block->count);
+        else
+            raise_to(found->firm, surprises, block->count);
     }
 }
 
@@ -79,7 +98,7 @@ bool lof_score_calibrate(LofEnv *env, LofAutoModel *model, Rows sample)
             breadth[at + i] = found.breadth[i];
         }
     }
-    double by_chance = 1.5 * (lof_auto_quantile(worst, count, 0.8) - 5);
+    double by_chance = 1.5 * (lof_auto_quantile(worst, count, BY_CHANCE_QUANTILE) - BY_CHANCE);
     model->allowance = LOF_CLAMP(by_chance, 0, FLAGGED);
     model->breadth = lof_tail_fit_upper(breadth, count);
     lof_free(env, block.values);
@@ -101,7 +120,7 @@ static void judge_measure(const Tail *tail, double weight, double *values, int32
 static double trust_in_isolation(const Cloud *local)
 {
     double raggedness = local->tail.above.anchor / LOF_MAX(local->tail.centre, 0.5);
-    return local->axes > 0 ? sqrt(sqrt(0.56 / LOF_MAX(raggedness, 0.3))) : 1;
+    return local->axes > 0 ? sqrt(sqrt(USUAL_RAGGEDNESS / LOF_MAX(raggedness, 0.3))) : 1;
 }
 
 static void judge_cloud(const LofAutoModel *model, const Cloud *cloud, const Block *block,
@@ -111,8 +130,8 @@ static void judge_cloud(const LofAutoModel *model, const Cloud *cloud, const Blo
         return;
     double trust = trust_in_isolation(&model->local);
     lof_cloud_measure(model, cloud, block, surprises);
-    judge_measure(&cloud->tail, cloud->is_local ? trust : 0.75 / sqrt(trust), surprises,
-                  block->count);
+    judge_measure(&cloud->tail, cloud->is_local ? trust : REMOTENESS_WEIGHT / sqrt(trust),
+                  surprises, block->count);
 }
 
 /* Of many sharp checks, one often comes near the threshold by chance, which means little. */
@@ -127,7 +146,7 @@ static double muted(double surprise)
 /* From 0 to 1, how far a cloud agrees that a row is odd. Without a cloud there is no dissent. */
 static double support_from(const Cloud *cloud, double surprise)
 {
-    return cloud->axes > 0 ? LOF_CLAMP(surprise / 5, 0, 1) : 0.9;
+    return cloud->axes > 0 ? LOF_CLAMP(surprise / FULL_SUPPORT, 0, 1) : 0.9;
 }
 
 /* A far number counts for more if the whole row is odd too, and a loose rule for little if not. */
@@ -136,14 +155,18 @@ static Verdict join(const LofAutoModel *model, const Surprises *found, int32_t r
 {
     double wide = support_from(&model->wide, remoteness);
     double local = support_from(&model->local, isolation);
-    double worst = worst_of(found, row, 0.75 + 0.27 * wide, 0.4 + 0.3 * wide + 0.45 * local);
+    double dilution =
+        LOF_MIN(model->wide.axes / DILUTING_AXES, 1); /* of one number among very many */
+    double far_weight = 0.7 + 0.33 * LOF_MAX(wide, dilution);
+    double loose_weight = 0.4 + 0.3 * wide + 0.45 * local;
+    double worst = worst_of(found, row, far_weight, loose_weight);
     double general = 1 + 0.9 * remoteness + 0.1 * found->breadth[row];
 
     /* Against a reference, which holds few outliers, isolation ranks well at every level. */
-    general += own_count(model) ? 0 * isolation : 0.2 * isolation;
+    general += own_count(model) ? 0 : 0.2 * isolation;
     Verdict verdict = {.specific = muted(worst - model->allowance),
                        .general = LOF_MAX(general, 0),
-                       .local = 1.35 * LOF_MAX(isolation - 3, 0)};
+                       .local = ISOLATION_WEIGHT * LOF_MAX(isolation - ORDINARY_ISOLATION, 0)};
     double squares = verdict.specific * verdict.specific + verdict.general * verdict.general +
                      verdict.local * verdict.local;
     verdict.score = 1 + LOF_MIN(squares, HUGE_NUMBER) / (FLAGGED * FLAGGED);
@@ -165,7 +188,7 @@ void lof_score_block(const LofAutoModel *model, const Block *block, Verdict *ver
         remoteness[i] = worst_of(&found, i, 1, 1);
     judge_cloud(model, &model->wide, block, remoteness);
     judge_cloud(model, &model->local, block, isolation);
-    lof_temper(remoteness, count, 3.5, 2);
+    lof_temper(remoteness, count, 3.5, 2.5);
     lof_temper(isolation, count, 6.5, 2.5);
     for (int32_t i = 0; i < count; i++)
         verdicts[i] = join(model, &found, i, remoteness[i], isolation[i]);

@@ -5,7 +5,8 @@
 #include "core/auto_checks/rules.h"
 #include "core/auto_features/profile.h"
 
-#define ORDINARY 2.0 /* surprise, which no repair need remove */
+#define MOST_LEFT_BY_SLIP 0.35 /* share of the surprise that undoing it may leave */
+#define ORDINARY 2.0           /* surprise, which no repair need remove */
 #define TRIALS_PER_SUSPECT 3
 
 static const double factors[] = {10, 100, 1e3, 1e4, 1e6, 0.1, 0.01, 1e-3, 1e-6, -1};
@@ -234,8 +235,8 @@ static bool is_filler(const LofAutoModel *model, const Feature *feature, double 
     const double year_9999 = 253370764800.0;
     if (is_moment(model, feature))
         return value == 0 || value == year_1900 || value >= year_9999;
-    return lof_is_nines(value) || (value == 0 && feature->profile.low > 0) ||
-           (value == -1 && feature->profile.low >= 0);
+    return lof_profile_is_filler(&feature->profile, value) ||
+           (value == 0 && feature->profile.low > 0) || (value == -1 && feature->profile.low >= 0);
 }
 
 /* Some factor brings any far number near. A small one must bring it into a narrow range. */
@@ -250,7 +251,8 @@ static bool is_convincing(const Profile *profile, const LofAutoEvidence *evidenc
         return is_amount && ratio > 0.7 && ratio < 1.4 && evidence->high < 3 * evidence->low;
     bool is_clear = factor > 1 ? evidence->value.number > evidence->high * sqrt(factor) / 2
                                : evidence->value.number < evidence->low * sqrt(factor) * 2;
-    return is_clear && evidence->low >= 0 && ratio > 0.05 && ratio < 20;
+    bool is_narrow = evidence->low >= 0 && evidence->high < 12 * evidence->usual.number;
+    return is_clear && is_narrow && ratio > 0.05 && ratio < 20;
 }
 
 static bool is_plain_number(const LofAutoModel *model, int32_t f)
@@ -267,7 +269,7 @@ void lof_suspects_find_slip(Inquiry *inquiry, LofAutoEvidence *evidence)
     double value = value_in(inquiry, f);
     if (is_filler(model, &model->features[f], value)) {
         evidence->slip = LOF_AUTO_FILLER;
-        evidence->amount = value;
+        evidence->amount = evidence->value.number;
         return;
     }
     if (is_moment(model, &model->features[f]))
@@ -290,7 +292,7 @@ void lof_suspects_find_slip(Inquiry *inquiry, LofAutoEvidence *evidence)
     int32_t best = 1;
     for (int32_t trial = 2; trial < count; trial++)
         best = burdens[trial] < burdens[best] ? trial : best;
-    if (burdens[best] > 0.35 * burdens[0])
+    if (burdens[best] > MOST_LEFT_BY_SLIP * burdens[0])
         return;
     if (best > 2 * FACTOR_COUNT) {
         evidence->slip = LOF_AUTO_SWAP;

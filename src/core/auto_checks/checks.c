@@ -5,18 +5,36 @@
 #include "core/auto_features/classes.h"
 #include "core/auto_features/profile.h"
 
-/* Once a row's group has a few rows, it says what is usual, in place of all groups. */
-static void defer_to_group(const LofAutoModel *model, const Rule *by_group, const Block *block,
-                           double *surprises)
+#define FAR_WEIGHT 1.2    /* of a number's own surprise, whose tail is fitted with caution */
+#define FAR_WIDTH 4       /* of its tempering */
+#define RULE_DISCOUNT 0.3 /* for each e-fold of rules beyond the first 16 */
+#define MOST_EXCUSED_RATIO 40.0
+
+/* A group needs only a few rows. Another class must not look like one that is in the wrong unit. */
+static bool has_own_level(const LofAutoModel *model, const Rule *excuse, const Segment *segment)
+{
+    if (is_group(&model->features[excuse->category]))
+        return segment->count - own_count(model) >= 2;
+    const Profile *profile = &model->features[excuse->target].profile;
+    if (segment->count < LEAST_EXCUSED)
+        return false;
+    double ratio = lof_rule_value(model, excuse, 0, segment->centre) / profile->median;
+    return ratio > 1 / MOST_EXCUSED_RATIO && ratio < MOST_EXCUSED_RATIO;
+}
+
+/* What is usual in a row's own group or class is no surprise. */
+static void defer_to(const LofAutoModel *model, const Rule *excuse, const Block *block,
+                     double *surprises)
 {
     double within[BLOCK_ROWS];
-    if (!by_group)
+    if (!excuse)
         return;
-    const double *groups = values_of(block, by_group->category);
-    lof_rule_judge(model, by_group, block, within);
+    const double *classes = values_of(block, excuse->category);
+    lof_rule_judge(model, excuse, block, within);
     for (int32_t i = 0; i < block->count; i++) {
-        if (by_group->segments[(int32_t) groups[i]].count - own_count(model) >= 2)
-            surprises[i] = LOF_MIN(surprises[i], within[i]);
+        if (within[i] < surprises[i] &&
+            has_own_level(model, excuse, &excuse->segments[(int32_t) classes[i]]))
+            surprises[i] = within[i];
     }
 }
 
@@ -33,9 +51,9 @@ static void check_feature(const LofAutoModel *model, int32_t f, const Block *blo
             feature->facet.aspect == LOF_AUTO_VALUE ? lof_null_surprise(model, feature) : 0;
         lof_profile_judge(feature, values, logs_of(block, f), block->count, surprises);
         for (int32_t i = 0; i < block->count; i++)
-            surprises[i] *= 1.2;
-        lof_temper(surprises, block->count, 12, 4);
-        defer_to_group(model, feature->by_group, block, surprises);
+            surprises[i] *= FAR_WEIGHT;
+        lof_temper(surprises, block->count, FLAGGED, FAR_WIDTH);
+        defer_to(model, feature->excuse, block, surprises);
         lof_profile_corroborate(&feature->profile, values, block->count, surprises);
         for (int32_t i = 0; i < block->count; i++)
             surprises[i] = isnan(values[i]) ? if_null : surprises[i];
@@ -50,15 +68,18 @@ void lof_check(const LofAutoModel *model, int32_t check, const Block *block, dou
         check_feature(model, check, block, surprises);
     } else if (check < first_pair_check(model)) {
         const Rule *rule = &model->rules[check - first_rule_check(model)];
-        const Rule *by_group = model->features[rule->target].by_group;
+        const Rule *excuse = model->features[rule->target].excuse;
         lof_rule_judge(model, rule, block, surprises);
-        double weight = rule->relation.is_exact
-                            ? 1
-                            : 1 - 0.3 * quick_log(LOF_CLAMP(model->rule_count / 16.0, 1, 6));
+
+        /* Of many inexact rules, some are broken by chance. */
+        double weight =
+            rule->relation.is_exact
+                ? 1
+                : 1 - RULE_DISCOUNT * quick_log(LOF_CLAMP(model->rule_count / 16.0, 1, 6));
         for (int32_t i = 0; i < block->count; i++)
             surprises[i] *= weight;
-        if (rule != by_group && rule->relation.term_count == 0)
-            defer_to_group(model, by_group, block, surprises);
+        if (rule != excuse && rule->relation.term_count == 0)
+            defer_to(model, excuse, block, surprises);
         lof_profile_corroborate(&model->features[rule->target].profile,
                                 values_of(block, rule->target), block->count, surprises);
     } else {

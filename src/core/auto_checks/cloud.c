@@ -9,6 +9,11 @@
 #include "core/auto_checks/whitening.h"
 #include "core/base/parallel.h"
 
+#define NEW_ROW_NEIGHBOURS 2
+#define LEAST_RADIUS 0.02 /* as a share of the median */
+#define WIDE_LAYERS 12
+#define REFERENCE_WORK 4096 /* layers times axes */
+#define LOCAL_WORK 256      /* the same, for a local cloud */
 #define FITTED_ROWS 4096
 #define LEAST_ROWS (2 * LANES)
 #define NEIGHBOURS 8
@@ -105,7 +110,8 @@ static double measure_point(const LofAutoModel *model, const Cloud *cloud, const
     int32_t keys[LANES];
     search_lanes(cloud, point, false, keys);
     if (!cloud->is_local)
-        return own_count(model) ? mean_distance_in(keys) : nearest_of(keys, 2, own).mean_distance;
+        return own_count(model) ? mean_distance_in(keys)
+                                : nearest_of(keys, NEW_ROW_NEIGHBOURS, own).mean_distance;
     Neighbours nearest = nearest_of(keys, NEIGHBOURS, own);
     float radii = 0;
     for (int n = 0; n < NEIGHBOURS; n++)
@@ -189,7 +195,7 @@ static bool fit_radii(LofEnv *env, Fitting *fitting)
         return false;
 
     /* A gap that is tiny beside those elsewhere in the table does not matter. */
-    float least = (float) (0.02 * lof_auto_quantile(fitting->measures, count, 0.5)) + 1e-4F;
+    float least = (float) (LEAST_RADIUS * lof_auto_quantile(fitting->measures, count, 0.5)) + 1e-4F;
     for (int32_t p = 0; p < count; p++)
         cloud->radii[p] += least;
     return true;
@@ -198,8 +204,8 @@ static bool fit_radii(LofEnv *env, Fitting *fitting)
 static int32_t most_layers(const LofAutoModel *model, const Cloud *cloud)
 {
     if (cloud->is_local)
-        return LOF_CLAMP(256 / cloud->axes, 16, 32);
-    return own_count(model) ? 8 : LOF_MIN(4096 / cloud->axes, MOST_LAYERS);
+        return LOF_CLAMP(LOCAL_WORK / cloud->axes, 16, 32);
+    return own_count(model) ? WIDE_LAYERS : LOF_MIN(REFERENCE_WORK / cloud->axes, MOST_LAYERS);
 }
 
 /* A table that judges itself measures remoteness from its more ordinary rows alone. */

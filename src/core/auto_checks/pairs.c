@@ -9,6 +9,11 @@
 
 #include "core/base/parallel.h"
 
+#define FEW_ROWS 5.0
+#define MOST_SHORTFALL 50 /* missing rows that add to the evidence */
+#define FEW_ODDITIES 3.0
+#define PAIR_WEIGHT 2.0
+#define LEAST_PROMISE 30
 #define PAIR_WORK 4e6 /* rows times pairs */
 #define PAIRS_PER_FEATURE 2
 #define LOOSENESS_STEPS 8
@@ -75,7 +80,7 @@ static double odds_given(const Pair *pair, const int32_t classes[2], int side, i
 
     /* A class that is hardly seen anywhere is for its own column to judge. */
     double odds = (given + looseness) * other /
-                  ((double) (together - self) * pair->total + looseness * (other + 5.0));
+                  ((double) (together - self) * pair->total + looseness * (other + FEW_ROWS));
     return LOF_MAX(odds, 1);
 }
 
@@ -87,8 +92,9 @@ static double surprise_of(const Pair *pair, const int32_t classes[2], int32_t to
     double expected = (double) pair->totals[0][classes[0]] * pair->totals[1][classes[1]] /
                       LOF_MAX(pair->total, 1);
     double shortfall = expected / (LOF_MAX(together - own, 0) + 1.0);
-    double evidence = odds * (1 + LOF_MIN(shortfall, 50)) / (1 + pair->oddities / 3.0);
-    return 2.0 * quick_log(LOF_MAX(evidence, 1));
+    double evidence =
+        odds * (1 + LOF_MIN(shortfall, MOST_SHORTFALL)) / (1 + pair->oddities / FEW_ODDITIES);
+    return PAIR_WEIGHT * quick_log(LOF_MAX(evidence, 1));
 }
 
 bool lof_pair_index(LofEnv *env, const LofAutoModel *model, Pair *pair)
@@ -237,7 +243,8 @@ bool lof_pairs_fit(LofEnv *env, LofAutoModel *model, const Block *sample)
         return false;
     qsort(candidates, listed, sizeof *candidates, most_promising_first);
     for (int32_t c = 0;
-         c < LOF_MIN(listed, PAIRS_PER_FEATURE * count) && candidates[c].promise > 30; c++) {
+         c < LOF_MIN(listed, PAIRS_PER_FEATURE * count) && candidates[c].promise > LEAST_PROMISE;
+         c++) {
         if (!keep_pair(env, model, sample, &candidates[c]))
             return false;
     }

@@ -5,13 +5,17 @@
  */
 #include "core/auto_checks/points.h"
 
+#define MOSTLY 0.7 /* of a column, for a pile to leave it too coarse for a local cloud */
+#define RARITY_WEIGHT 0.7
+#define LOCAL_WIDTH 6 /* spreads, over which a number keeps its distances */
+#define WIDE_WIDTH 1.5
 #define MOST_LOCAL_AXES 32
 
 /* Among classes, levels or a pile of equal values, one step would make any row look isolated. */
 static bool has_coordinate(const LofAutoModel *model, const Cloud *cloud, const Feature *feature)
 {
     const Profile *profile = &feature->profile;
-    bool is_coarse = profile->has_few_levels || profile->at_median > 0.7 * profile->count;
+    bool is_coarse = profile->has_few_levels || profile->at_median > MOSTLY * profile->count;
     if (!feature->is_category)
         return is_quantity(model, feature) && profile->spread > 0 &&
                !(cloud->is_local && is_coarse);
@@ -51,7 +55,7 @@ VECTORISED static void place_classes(const Classes *classes, const double *posit
         places[i] = LOF_MAX(classes->list[class].count, 1);
     }
     double commonest = LOF_MAX(classes->list[0].count, 1);
-    double weight = 0.7;
+    double weight = RARITY_WEIGHT;
     for (int32_t i = 0; i < count; i++)
         places[i] = weight * quick_log(commonest / places[i]);
 }
@@ -62,7 +66,8 @@ static void place(const Cloud *cloud, const Feature *feature, const double *valu
     if (feature->is_category)
         place_classes(&feature->classes, values, count, places);
     else
-        place_numbers(&feature->profile, cloud->is_local ? 6 : 2, values, count, places);
+        place_numbers(&feature->profile, cloud->is_local ? LOCAL_WIDTH : WIDE_WIDTH, values, count,
+                      places);
 }
 
 void lof_points_embed(const LofAutoModel *model, const Cloud *cloud, const Block *block,

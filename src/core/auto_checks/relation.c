@@ -1,6 +1,11 @@
 /* Forward selection on a covariance matrix, within iteratively reweighted least squares. */
 #include "core/auto_checks/relation.h"
 
+#define LEAST_EXACT 0.75              /* share of the rows that are in no pile */
+#define MOST_UNEXPLAINED_AT_FIRST 0.8 /* share of the variance */
+#define MOST_UNEXPLAINED 0.6
+#define LEAST_GAIN 0.04     /* share of the remaining variance that a term must explain */
+#define OUTLYING_RESIDUAL 5 /* in medians: a row this far off has a quarter of its weight */
 #define DESIGN_ROWS 2048
 #define ROWS_PER_TERM 10
 #define ROUNDS 5
@@ -251,7 +256,7 @@ static double assess(const Design *design, int32_t target, const double *sizes, 
         exact += sizes[i] <= rounding;
         count++;
     }
-    relation->is_exact = exact >= 0.75 * count &&
+    relation->is_exact = exact >= LEAST_EXACT * count &&
                          broken <= 1 + MOST_BROKEN * present / (profile->has_few_levels ? 5 : 1);
     return loss / count;
 }
@@ -263,23 +268,25 @@ static double fit_on(const Design *design, int32_t target, Regression *regressio
     int32_t feature = design->features[target];
     int32_t most = LOF_MIN(design->rows / ROWS_PER_TERM, MOST_TERMS);
     shortlist(design, target, most, regression);
-    if (regression->chosen_count == 0 || regression->unexplained > 0.8)
+    if (regression->chosen_count == 0 || regression->unexplained > MOST_UNEXPLAINED_AT_FIRST)
         return INFINITY;
 
     double weights[DESIGN_ROWS];
     memcpy(weights, design->weights, design->rows * sizeof *weights);
     for (int round = 1;; round++) {
         weigh_covariance(design, weights, regression);
-        select_terms(regression, most, round < ROUNDS ? 0 : LOF_MAX(0.04, 10.0 / design->rows));
+        select_terms(regression, most,
+                     round < ROUNDS ? 0 : LOF_MAX(LEAST_GAIN, 10.0 / design->rows));
         *relation = relation_of(design, regression);
         double typical = measure_residuals(design, feature, relation, weights);
         if (relation->term_count == 0 || isnan(typical))
             return INFINITY;
         if (round == ROUNDS)
-            return regression->unexplained > 0.6 ? INFINITY
-                                                 : assess(design, feature, weights, relation);
+            return regression->unexplained > MOST_UNEXPLAINED
+                       ? INFINITY
+                       : assess(design, feature, weights, relation);
 
-        double unit = 1 / (5 * typical + 1e-9 * design->units[target]);
+        double unit = 1 / (OUTLYING_RESIDUAL * typical + 1e-9 * design->units[target]);
         for (int32_t i = 0; i < design->rows; i++) {
             double root = 1 + (weights[i] * unit) * (weights[i] * unit);
             double weight = design->weights[i] / (root * root);

@@ -5,6 +5,10 @@
 #include "core/auto_checks/tree.h"
 #include "core/auto_features/profile.h"
 
+#define LARGE_RESIDUAL_WEIGHT 0.9
+#define SMALL_RESIDUAL_DISCOUNT 0.12 /* for each e-fold by which it is smaller */
+#define SMALLEST_RESIDUAL 0.02       /* as a share of the width of the column */
+
 void lof_rule_place(const LofAutoModel *model, const Rule *rule, const Block *block,
                     double *predictions, int32_t *segments)
 {
@@ -58,11 +62,11 @@ VECTORISED static void discount_small(const Rule *rule, const double *residuals,
                                       double *surprises)
 {
     double unit = 1 / rule->width;
-    double weight = 0.12;
+    double weight = SMALL_RESIDUAL_DISCOUNT;
     for (int32_t i = 0; i < count; i++) {
         double size = fabs(residuals[i]) * unit;
-        size = LOF_MAX(size, 0.02);
-        surprises[i] *= 0.9 + weight * quick_log(LOF_MIN(size, 1.0));
+        size = LOF_MAX(size, SMALLEST_RESIDUAL);
+        surprises[i] *= LARGE_RESIDUAL_WEIGHT + weight * quick_log(LOF_MIN(size, 1.0));
     }
 }
 
@@ -102,9 +106,9 @@ void lof_rules_index(LofAutoModel *model)
             const Node *node = &rule->nodes[n];
             if (node->next[0] != n && node->feature < model->feature_count &&
                 rule->relation.term_count == 0)
-                rule->is_loose |= 1 && is_quantity(model, &model->features[node->feature]);
+                rule->is_loose |= is_quantity(model, &model->features[node->feature]);
         }
-        if (rule->category >= 0 && is_group(&model->features[rule->category]))
-            model->features[rule->target].by_group = rule;
+        if (rule->excuses)
+            model->features[rule->target].excuse = rule;
     }
 }

@@ -4,14 +4,18 @@
 
 #include "core/auto_features/block.h"
 
+/* The fewest rows with which a class may lie far from the rest of a column. */
+#define LEAST_EXCUSED 12
+
 /*
  * Gives each number up to three rules: by its relation to other numbers, by a tree of conditions,
- * and by the category that says most about it. A pooled model adds one by group, from all the rows.
+ * and by the category that says most about it. One more may excuse far values: by group in a
+ * pooled model, and otherwise by a category that accounts for them.
  * It leaves NULLs in place of the numbers that are far out in their columns.
  */
 bool lof_rules_fit(LofEnv *env, LofAutoModel *model, const Block *rows);
 
-/* Sets each feature's `by_group`, and each rule's `is_loose`. */
+/* Sets each feature's `excuse`, and each rule's `is_loose`. */
 void lof_rules_index(LofAutoModel *model);
 
 /* Finds each row's prediction, on the relation's scale, and segment. */

@@ -7,6 +7,8 @@
 #include "core/auto_features/profile.h"
 #include "core/base/parallel.h"
 
+#define PLAINLY_BROKEN 30    /* the deviation from an exact relation that no rounding explains */
+#define MOST_LEFT_WITHIN 0.5 /* share of the variance, for a category to get a rule */
 #define RULES_PER_TARGET 4
 #define TREE_WORK 8e6 /* rows times targets times conditions */
 
@@ -72,7 +74,7 @@ static void fit_exact(const Fitting *fitting, const Scratch *scratch, Rule *rule
         double deviation =
             lof_rule_exact_deviation(fitting->model, rule, values[i], scratch->residuals[i]);
         deviations[count] = deviation;
-        count += fabs(deviation) < 30;
+        count += fabs(deviation) < PLAINLY_BROKEN;
         segment->at_centre += fabs(deviation) <= 1;
     }
     lof_auto_sort(deviations, count);
@@ -152,7 +154,7 @@ static int32_t most_telling(const Fitting *fitting, const Rule *rule, double *st
     for (int32_t i = 0; i < fitting->tree_rows; i++)
         standard[i] = held_to((scaled[i] - tail->centre) / tail->above.scale, 1e6);
     int32_t best = -1;
-    double least = 0.5;
+    double least = MOST_LEFT_WITHIN;
     for (int32_t c = 0; c < fitting->condition_count; c++) {
         const Condition *condition = &fitting->conditions[c];
         double left = condition->is_category && condition->bin_count >= 4
@@ -188,30 +190,52 @@ static void fit_target(const Fitting *fitting, int32_t target, const Scratch *sc
     fit_class_rule(fitting, category, fitting->sample, scratch, &rules[2]);
 }
 
-/* So that no rule learns them, but that of their group. */
-static void forget_far_numbers(const Fitting *fitting, int32_t f)
+/* A category with a class that lies mostly far out in a column, or -1. */
+static int32_t accounting_for(const Fitting *fitting, const double *surprises)
 {
-    for (int32_t at = 0; at < fitting->sample->count; at += BLOCK_ROWS) {
-        Block block = block_from(fitting->sample, at, BLOCK_ROWS);
-        double surprises[BLOCK_ROWS];
-        lof_profile_judge(&fitting->model->features[f], values_of(&block, f), logs_of(&block, f),
-                          block.count, surprises);
-        for (int32_t i = 0; i < block.count; i++) {
-            if (surprises[i] > 12)
-                values_of(&block, f)[i] = logs_of(&block, f)[i] = NAN;
+    for (int32_t c = 0; c < fitting->condition_count; c++) {
+        int32_t f = fitting->conditions[c].feature;
+        if (!fitting->conditions[c].is_category)
+            continue;
+        const double *classes = values_of(fitting->sample, f);
+        int32_t margins[KEPT_CLASSES + EXTRA_CLASSES]; /* far rows, less the others */
+        int32_t count = fitting->model->features[f].classes.count;
+        memset(margins, 0, (count + EXTRA_CLASSES) * sizeof *margins);
+        for (int32_t i = 0; i < fitting->sample->count; i++)
+            margins[(int32_t) classes[i]] += surprises[i] > FLAGGED / 2 ? 1 : -1;
+        for (int32_t class = 0; class < count; class ++) {
+            if (margins[class] >= LEAST_EXCUSED / 2)
+                return f;
         }
     }
+    return -1;
 }
 
+/* Fits the rule that may excuse far numbers, and then hides them from all other rules. */
 static void begin_target(const Fitting *fitting, int32_t target, const Scratch *scratch,
                          Rule *rules)
 {
-    bool is_skewed = fitting->model->features[target].profile.is_skewed;
+    const Feature *feature = &fitting->model->features[target];
+    const Block *sample = fitting->sample;
+    double *values = values_of(sample, target);
+    double *logs = logs_of(sample, target);
     for (int r = 0; r < RULES_PER_TARGET; r++)
-        rules[r] = (Rule){target, {.is_logarithmic = is_skewed}, .category = -1};
+        rules[r] = (Rule){target, {.is_logarithmic = feature->profile.is_skewed}, .category = -1};
+
+    double *surprises = scratch->predictions;
+    lof_profile_judge(feature, values, logs, sample->count, surprises);
+    int32_t far = 0;
+    for (int32_t i = 0; i < sample->count; i++)
+        far += scratch->bins[i] = surprises[i] > FLAGGED;
+    rules[3].excuses = true;
     if (fitting->model->info.is_pooled)
         fit_class_rule(fitting, 0, fitting->grouped, scratch, &rules[3]);
-    forget_far_numbers(fitting, target);
+    else if (far > 2)
+        fit_class_rule(fitting, accounting_for(fitting, surprises), sample, scratch, &rules[3]);
+    for (int32_t i = 0; i < sample->count; i++) {
+        if (scratch->bins[i])
+            values[i] = logs[i] = NAN;
+    }
 }
 
 static void fit_targets(void *job, int worker, int64_t begin, int64_t end)

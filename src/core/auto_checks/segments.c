@@ -3,7 +3,12 @@
 #include "core/auto_features/profile.h"
 #include "core/base/parallel.h"
 
-#define MOST_SUMMARISED 4096 /* rows of one segment */
+#define CLUMP 64 /* one row in this many is too common to be wrong */
+#define RESTING_SHARE 0.8
+#define RESTING_WEIGHT 3.5
+#define DOUBTED_DEVIATIONS 0.03 /* share on each side */
+#define LEAST_TAIL_SCALE 0.25   /* about that of a normal distribution */
+#define MOST_SUMMARISED 4096    /* rows of one segment */
 #define TAIL_ROWS 16384
 #define PRIOR_ROWS 4.0
 
@@ -12,7 +17,7 @@ static Segment summarise(const double *sorted, int32_t count, int32_t own)
 {
     int32_t skipped = count > 2 ? own : 0;
     int32_t outside = LOF_MAX(count / 20, skipped);
-    int32_t far_outside = LOF_MIN(count / (int) 64 + (count >= 20 ? 1 + own : skipped), outside);
+    int32_t far_outside = LOF_MIN(count / CLUMP + (count >= 20 ? 1 + own : skipped), outside);
     Segment segment = {count, .centre = sorted_quantile(sorted, count, 0.5), .low = sorted[outside],
                        .high = sorted[count - 1 - outside]};
     segment.reach[0] =
@@ -105,7 +110,7 @@ static bool is_resting(const Profile *profile, const Rule *rule, const Segment *
         segment->centre == profile->tail.centre && profile->at_median > profile->count / 2;
     return rule->relation.term_count == 0 &&
            (segment->centre == 0 || is_common || profile->has_few_levels) &&
-           segment->at_centre > 0.8 * segment->count;
+           segment->at_centre > RESTING_SHARE * segment->count;
 }
 
 /*
@@ -123,12 +128,12 @@ static void cap_surprises(const Profile *profile, Rule *rule, int32_t own)
     for (Segment *s = rule->segments; s < rule->segments + rule->segment_count; s++) {
         double overall = 1 - (s->centre == profile->tail.centre ? at_median : s->at_centre) / rows;
         double here = (LOF_MAX(s->count - s->at_centre - own, 0) + 2.0) / (s->count + 1);
-        double cap = 3.5 * quick_log(LOF_MAX(overall / here, 1));
+        double cap = RESTING_WEIGHT * quick_log(LOF_MAX(overall / here, 1));
         s->most_surprise = is_resting(profile, rule, s) ? cap : HUGE_NUMBER;
     }
 }
 
-/* Fits the segments that are large enough for a row to have little say in its own. */
+/* Fits the segments that vary, and are large enough for a row to have little say in its own. */
 static bool fit_tail(LofEnv *env, const double *residuals, const int32_t *segments, int32_t count,
                      Rule *rule)
 {
@@ -138,11 +143,12 @@ static bool fit_tail(LofEnv *env, const double *residuals, const int32_t *segmen
     int32_t found = 0;
     for (int32_t i = 0; i < LOF_MIN(count, TAIL_ROWS); i++) {
         const Segment *segment = &rule->segments[segments[i]];
-        if (!isnan(residuals[i]) && segment->count >= 5)
+        if (!isnan(residuals[i]) && segment->count >= 5 &&
+            segment->at_centre < 0.9 * segment->count)
             deviations[found++] = held_to(deviation_in(segment, residuals[i], 0), HUGE_NUMBER);
     }
     lof_auto_sort(deviations, found);
-    rule->tail = lof_tail_fit(deviations, found, 0.03, 0.25);
+    rule->tail = lof_tail_fit(deviations, found, DOUBTED_DEVIATIONS, LEAST_TAIL_SCALE);
     lof_free(env, deviations);
     return true;
 }

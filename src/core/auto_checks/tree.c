@@ -2,6 +2,12 @@
 
 #include "core/base/parallel.h"
 
+#define DEPTH 6
+#define LEAST_GAIN 25 /* in twice the log-likelihood */
+#define LEAST_GAIN_PER_ROW 0.02
+#define LEAST_VARIANCE 0.003 /* of residuals that range from -2 to 2 */
+#define CLIPPED 0.02         /* share at each end */
+#define SETTLED_SHARE 0.97
 #define EDGE_ROWS 512
 #define MOST_NODES ((2 << MOST_DEPTH) - 1)
 
@@ -40,9 +46,9 @@ static void bin_numbers(Condition *condition, const double *values, int32_t coun
     int32_t bins = 1;
     lows[0] = -INFINITY;
     for (int32_t i = 1, begun = 0; i < present && bins < BINS; i++) {
-        if (sorted[i] > sorted[i - 1] &&
-            (i - begun) * (BINS + 1 - bins) * 3 >= (present - begun) * 2 &&
-            (i - begun) * BINS * 2 >= present * (bins > BINS * i / present)) {
+        bool has_its_share = 3 * (i - begun) * (BINS + 1 - bins) >= 2 * (present - begun);
+        bool is_too_early = bins > BINS * i / present && 2 * BINS * (i - begun) < present;
+        if (sorted[i] > sorted[i - 1] && has_its_share && !is_too_early) {
             lows[bins++] = sorted[i];
             begun = i;
         }
@@ -95,7 +101,7 @@ VECTORISED static void try_splits(const Growth *growth, const Condition *conditi
         within[bin] = condition->is_category ? bins[bin] : all;
     }
     double gains[BINS];
-    double floor = 0.003;
+    double floor = LEAST_VARIANCE;
     double whole = loss_of(all.count, all.sum, all.squares, floor);
     for (int32_t bin = 0; bin < count; bin++) {
         Moments in = within[bin];
@@ -112,7 +118,7 @@ VECTORISED static void try_splits(const Growth *growth, const Condition *conditi
 
 static Split best_split(const Growth *growth, const int32_t *rows, int32_t count)
 {
-    Split best = {.gain = 25 + 0.02 * count};
+    Split best = {.gain = LEAST_GAIN + LEAST_GAIN_PER_ROW * count};
     for (int32_t c = 0; c < growth->condition_count; c++) {
         const uint8_t *bin_of = growth->conditions[c]->bins;
         Moments bins[BINS + 1] = {0};
@@ -183,7 +189,7 @@ static bool is_settled(const Growth *growth, const int32_t *rows, int32_t count)
             equal += growth->moments[rows[i]].sum == value;
         most = LOF_MAX(most, equal);
     }
-    return most > 0.97 * count;
+    return most > SETTLED_SHARE * count;
 }
 
 static int32_t grow_node(Growth *growth, int32_t *rows, int32_t count, int32_t depth)
@@ -192,7 +198,7 @@ static int32_t grow_node(Growth *growth, int32_t *rows, int32_t count, int32_t d
     Node *node = &growth->nodes[index];
     *node = (Node){.next = {index, index}};
     growth->depth = LOF_MAX(growth->depth, depth);
-    if (depth == 6 || count < 2 * growth->least_leaf || is_settled(growth, rows, count) ||
+    if (depth == DEPTH || count < 2 * growth->least_leaf || is_settled(growth, rows, count) ||
         !lof_checkpoint(growth->env))
         return index;
     Split split = best_split(growth, rows, count);
@@ -220,8 +226,8 @@ static int32_t take_moments(Growth *growth, const double *residuals, int32_t cou
 {
     double some[EDGE_ROWS];
     int32_t present = lof_auto_copy_present(some, residuals, LOF_MIN(count, EDGE_ROWS));
-    double low = lof_auto_quantile(some, present, 0.02);
-    double high = lof_auto_quantile(some, present, 1 - 0.02);
+    double low = lof_auto_quantile(some, present, CLIPPED);
+    double high = lof_auto_quantile(some, present, 1 - CLIPPED);
     int32_t listed = 0;
     for (int32_t i = 0; i < count && high > low; i++) {
         float value = (float) ((LOF_CLAMP(residuals[i], low, high) - low) / (high - low) * 4 - 2);

@@ -2,9 +2,10 @@
 
 #include "core/base/parallel.h"
 
-#define LANDMARKS ((int) 16)
+#define LANDMARKS 16
 #define MOST_STEPS 2048
-#define RIDGE (fitting->cloud->is_local ? 0.3 : 0.1)
+#define WIDE_RIDGE 0.1 /* as a share of the mean variance */
+#define LOCAL_RIDGE 0.3
 
 typedef struct Fitting {
     Cloud *cloud;
@@ -99,7 +100,8 @@ VECTORISED static int32_t take_steps(const Fitting *fitting, bool is_local)
     return count;
 }
 
-/* Steps count by their direction more than their length, so that wide clusters do not decide. */
+/* Local steps count by their direction more than their length, so that wide clusters do not decide.
+ */
 VECTORISED static void add_products(const Fitting *fitting, int32_t count, float *sums)
 {
     int32_t axes = fitting->cloud->axes;
@@ -149,7 +151,8 @@ static void fit_to_steps(const Fitting *fitting, bool is_local)
     }
 
     /* The ridge keeps a direction in which steps are tiny, perhaps by chance, from ruling. */
-    double ridge = varying > 0 ? LOF_MAX((RIDGE / varying + 1.0 / count) * trace, 1e-6) : 1;
+    double share = fitting->cloud->is_local ? LOCAL_RIDGE : WIDE_RIDGE;
+    double ridge = varying > 0 ? LOF_MAX((share / varying + 1.0 / count) * trace, 1e-6) : 1;
     for (int32_t i = 0; i < axes * axes; i++)
         fitting->matrix[i] = sums[i] + (i % (axes + 1) == 0 ? ridge : 0);
     invert_factor(fitting->matrix, axes, ridge, fitting->cloud->whitening);

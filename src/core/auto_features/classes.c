@@ -5,6 +5,9 @@
 #include "core/auto_features/spelling.h"
 #include "core/base/parallel.h"
 
+#define RARE_NULL 10    /* the rarity from which a NULL is flagged: about 1 in 300 */
+#define RARE_CLASS 10.5 /* and a class: about 1 in 400 */
+#define RARE_WEEKDAY 9  /* and a day of the week: about 1 in 170 */
 #define CHUNK 256
 #define MOST_SPELLINGS 256
 #define TIMES_COMMONER 8 /* than its misspelling, a label must be */
@@ -161,7 +164,7 @@ static double sharpened(double rarity, double limit, double slope)
 double lof_null_surprise(const LofAutoModel *model, const Feature *feature)
 {
     int32_t own = own_count(model);
-    return sharpened(rarity(feature->nulls - own, model->info.row_count - own), 10, 3);
+    return sharpened(rarity(feature->nulls - own, model->info.row_count - own), RARE_NULL, 3);
 }
 
 /*
@@ -181,8 +184,8 @@ static void judge_rarity(const LofAutoModel *model, Feature *feature)
         while (commoner < count && list[commoner].count > 4 * size)
             as_rare -= list[commoner++].count;
         list[c < count ? c : count + OTHER_CLASS].surprise =
-            sharpened(rarity(as_rare - own, present - own),
-                      feature->facet.aspect == LOF_AUTO_WEEKDAY ? 9 : 10.5, 2);
+            sharpened(rarity(as_rare - 0.75 * own, present - own),
+                      feature->facet.aspect == LOF_AUTO_WEEKDAY ? RARE_WEEKDAY : RARE_CLASS, 2);
     }
 }
 
@@ -208,7 +211,7 @@ static void judge_classes(const LofAutoModel *model, Feature *feature)
         extra[NULL_CLASS].surprise = lof_null_surprise(model, feature);
     extra[MISSPELT_CLASS].surprise = MISSPELT;
 
-    classes->is_open = extra[OTHER_CLASS].surprise < 6;
+    classes->is_open = extra[OTHER_CLASS].surprise < FLAGGED / 2;
     for (int32_t c = 0; c < classes->count; c++) {
         Class *class = &classes->list[c];
         class->meant = lof_classes_meant(classes, class->label, class->count);

@@ -25,6 +25,12 @@ static void read_numbers(Rows rows, int32_t column, int32_t element, double *num
         numbers[i] = held_to(source[row_at(rows, i) * stride + element], HUGE_NUMBER) + 0.0;
 }
 
+/* An infinite time has no place in the calendar, and no distance from another. */
+LOF_INLINE double finite_time(double time)
+{
+    return fabs(time) < 1e15 ? time : NAN;
+}
+
 static void subtract_column(Rows rows, int32_t column, double *numbers)
 {
     for (int32_t done = 0; done < rows.count; done += CHUNK) {
@@ -32,7 +38,7 @@ static void subtract_column(Rows rows, int32_t column, double *numbers)
         double earlier[CHUNK];
         read_numbers(chunk, column, 0, earlier);
         for (int32_t i = 0; i < chunk.count; i++)
-            numbers[done + i] = held_to(numbers[done + i] - earlier[i], HUGE_NUMBER);
+            numbers[done + i] = finite_time(numbers[done + i]) - finite_time(earlier[i]);
     }
 }
 
@@ -41,7 +47,7 @@ VECTORISED static void place_in_period(double *times, int32_t count, double orig
                                        double unit)
 {
     for (int32_t i = 0; i < count; i++) {
-        double time = held_to(times[i], 1e15) - origin;
+        double time = finite_time(times[i]) - origin;
         times[i] = floor((time - floor(time / period) * period) / unit);
     }
 }

@@ -19,6 +19,8 @@ typedef struct Profile {
     double median;
     double low; /* the usual range */
     double high;
+    double least; /* the range of all values but fillers */
+    double most;
     double spread;     /* a robust standard deviation */
     double resolution; /* the step in which values are recorded */
     double grid;       /* a power of ten that makes nearly all values whole, or 0 */
@@ -67,7 +69,7 @@ typedef struct Feature {
     LofAutoFacet facet;
     bool is_category;
     int32_t nulls;
-    const struct Rule *by_group; /* in a pooled model; derived */
+    const struct Rule *excuse; /* the rule that overrides its own check, or NULL; derived */
     Profile profile;
     Classes classes;
 } Feature;
@@ -113,6 +115,7 @@ typedef struct Rule {
     int32_t segment_count;
     Tail tail;     /* of deviations */
     double width;  /* the spread of the target, on the relation's scale */
+    bool excuses;  /* its classes have levels of their own, however far from the others */
     bool is_loose; /* it rests on other quantities, and not exactly; derived */
 } Rule;
 

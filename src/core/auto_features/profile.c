@@ -2,6 +2,9 @@
 
 #include "core/auto_features/facets.h"
 
+#define CORROBORATION 1.8
+#define NORMAL_QUARTILE 0.6745
+
 VECTORISED void lof_profile_logs(const Profile *profile, const double *values, int32_t count,
                                  double *logs)
 {
@@ -28,7 +31,7 @@ double lof_profile_from_log(const Profile *profile, double log)
     return fabs(log) <= 1 ? log * profile->knee : copysign(LOF_MIN(far, HUGE_NUMBER), log);
 }
 
-bool lof_is_nines(double value)
+static bool is_nines(double value)
 {
     static const double nines[] = {999, 9999, 99999, 999999, 9999999, 99999999, 999999999};
     for (size_t i = 0; i < sizeof nines / sizeof *nines; i++) {
@@ -36,6 +39,11 @@ bool lof_is_nines(double value)
             return true;
     }
     return value == -99;
+}
+
+bool lof_profile_is_filler(const Profile *profile, double value)
+{
+    return (value < profile->least || value > profile->most) && is_nines(value);
 }
 
 static int32_t count_below(const double *sorted, int32_t count, double limit, bool or_equal)
@@ -53,9 +61,9 @@ static double *without_fillers(double *sorted, int32_t *count)
         return sorted;
     double last = sorted[*count - 1];
     int32_t low =
-        lof_is_nines(sorted[0]) && sorted[0] < 0 ? count_below(sorted, *count, sorted[0], true) : 0;
+        is_nines(sorted[0]) && sorted[0] < 0 ? count_below(sorted, *count, sorted[0], true) : 0;
     int32_t high =
-        lof_is_nines(last) && last > 0 ? *count - count_below(sorted, *count, last, false) : 0;
+        is_nines(last) && last > 0 ? *count - count_below(sorted, *count, last, false) : 0;
     if (low + high > *count / 3)
         return sorted;
     *count -= low + high;
@@ -98,11 +106,11 @@ VECTORISED void lof_profile_corroborate(const Profile *profile, const double *va
                                         double *surprises)
 {
     double grid = profile->grid;
-    double weight = 1.8;
+    double weight = CORROBORATION;
     for (int32_t i = 0; i < count; i++)
         surprises[i] *= is_off_grid(values[i], grid) ? weight : 1;
     for (int32_t i = 0; i < count; i++) {
-        if (surprises[i] > FLAGGED / 2 && lof_is_nines(values[i]))
+        if (surprises[i] > FLAGGED / 2 && lof_profile_is_filler(profile, values[i]))
             surprises[i] *= weight;
     }
 }
@@ -112,7 +120,7 @@ static double spread_of(const double *sorted, int32_t count, double median, doub
 {
     for (int32_t i = 0; i < count; i++)
         sizes[i] = fabs(sorted[i] - median);
-    double spread = lof_auto_quantile(sizes, count, 0.5) / 0.6745;
+    double spread = lof_auto_quantile(sizes, count, 0.5) / NORMAL_QUARTILE;
     if (spread > 0)
         return LOF_MAX(spread, TINY_NUMBER);
     double largest = lof_largest_magnitude(sizes, count);
@@ -181,12 +189,16 @@ static double share_to_doubt(const Profile *profile, const double *sorted, int32
                              int32_t own)
 {
     const double magnitude = 25;
-    if (!own || count == 0 || profile->knee == 0)
+    if (count == 0 || profile->knee == 0)
         return own ? 0.1 : 0.001;
     int32_t low = count_below(sorted, count, LOF_MAX(profile->median / magnitude, sorted[0]), true);
     int32_t high =
         count -
         count_below(sorted, count, LOF_MIN(profile->median * magnitude, sorted[count - 1]), false);
+    if (!own)
+        return LOF_CLAMP((count - count_below(sorted, count, profile->high * magnitude, true)) /
+                             (double) count,
+                         0.001, 0.02);
     return LOF_MIN(0.025 + (double) LOF_MAX(low, high) / count, 0.1);
 }
 
@@ -213,6 +225,8 @@ static void summarise(Profile *profile, const double *sorted, int32_t count, int
 {
     int32_t outside = LOF_MAX(count / 20, count > 2 ? own : 0);
     profile->median = sorted_quantile(sorted, count, 0.5);
+    profile->least = sorted_quantile(sorted, count, 0);
+    profile->most = sorted_quantile(sorted, count, 1);
     profile->low = count > 0 ? sorted[outside] : 0;
     profile->high = count > 0 ? sorted[count - 1 - outside] : 0;
     profile->at_median = count_below(sorted, count, profile->median, true) -
@@ -227,7 +241,7 @@ static void judge_signs(Feature *feature, const double *sorted, int32_t count, i
     Profile *profile = &feature->profile;
     int32_t negatives = count_below(sorted, count, 0, false);
     int32_t zeros = count_below(sorted, count, 0, true) - negatives;
-    profile->if_negative = rarity(negatives - own, count - own);
+    profile->if_negative = 1.2 * rarity(negatives - own, count - own);
     if (feature->facet.aspect == LOF_AUTO_SPAN && count >= 20 && negatives <= count / 20)
         profile->if_negative = 4 * FLAGGED;
     if (!profile->is_skewed)
@@ -280,7 +294,7 @@ VECTORISED void lof_profile_judge(const Feature *feature, const double *values, 
     const double *scaled = profile->is_skewed ? logs : values;
     if (profile->mirrors_negatives) {
         for (int32_t i = 0; i < count; i++)
-            surprises[i] = values[i] < 0 && !lof_is_nines(values[i])
+            surprises[i] = values[i] < 0 && !lof_profile_is_filler(profile, values[i])
                                ? LOF_MAX(-logs[i], profile->tail.centre)
                                : logs[i];
         scaled = surprises;

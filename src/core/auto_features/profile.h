@@ -20,11 +20,11 @@ double lof_profile_from_log(const Profile *profile, double log);
 void lof_profile_judge(const Feature *feature, const double *values, const double *logs,
                        int32_t count, double *surprises);
 
-/* Raises the surprises of values that are all nines, or have more decimals than their column. */
+/* Raises the surprises of values that are fillers, or have more decimals than their column. */
 void lof_profile_corroborate(const Profile *profile, const double *values, int32_t count,
                              double *surprises);
 
-/* Whether a number is all nines, like -999 or 9999.9. */
-bool lof_is_nines(double value);
+/* Whether a number is all nines, like -999 or 9999.9, and beyond all others. */
+bool lof_profile_is_filler(const Profile *profile, double value);
 
 #endif

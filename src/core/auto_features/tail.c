@@ -1,6 +1,11 @@
 /* An exponential tail, fitted to the peaks over a threshold by a forward search. */
 #include "core/auto_features/tail.h"
 
+#define VALUES_PER_PEAK 16
+#define BELIEVED 10     /* the surprise up to which a value joins the fit */
+#define LEAST_SCALE 0.1 /* as a share of the anchor */
+#define LEAST_SCALE_AT_PILE 0.35
+#define DOUBTED_MEASURES 0.03 /* share */
 #define LEAST_PEAKS 16
 #define MOST_ROUNDS 12
 
@@ -34,7 +39,7 @@ static int32_t count_within(const Side *side, double distance)
 /* The tail of the `believed` nearest values, of which there is at least one. */
 static TailSide fit_peaks(const Side *side, int32_t believed, double least_scale)
 {
-    int32_t first = LOF_MAX(believed - LOF_MAX(believed / 16, LEAST_PEAKS), 0);
+    int32_t first = LOF_MAX(believed - LOF_MAX(believed / VALUES_PER_PEAK, LEAST_PEAKS), 0);
     int32_t wanted = believed - first;
     while (first > 0 && distance_at(side, first - 1) == distance_at(side, first))
         first--;
@@ -46,7 +51,8 @@ static TailSide fit_peaks(const Side *side, int32_t believed, double least_scale
 
     /* Few peaks may have a small mean by chance, and a range that ends sharply is no wall. */
     bool is_second_pile = side->count < side->total / 4 && peaks > 2 * wanted;
-    double scale = LOF_MAX(mean * (1 + 3.0 / peaks), anchor * (is_second_pile ? 0.35 : 0.1));
+    double scale = LOF_MAX(mean * (1 + 3.0 / peaks),
+                           anchor * (is_second_pile ? LEAST_SCALE_AT_PILE : LEAST_SCALE));
     return (TailSide){anchor, quick_log((double) side->total / peaks), LOF_MAX(scale, least_scale)};
 }
 
@@ -56,7 +62,7 @@ static TailSide fit_side(const Side *side, int32_t believed, double least_scale)
         return (TailSide){0, 0, least_scale};
     TailSide tail = fit_peaks(side, believed, least_scale);
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        double reach = tail.anchor + tail.scale * (10 - tail.at_anchor);
+        double reach = tail.anchor + tail.scale * (BELIEVED - tail.at_anchor);
         int32_t reached = count_within(side, reach);
         if (reached <= believed)
             break;
@@ -143,5 +149,5 @@ Tail lof_tail_fit_upper(double *values, int32_t count)
 {
     lof_auto_sort(values, count);
     double least_scale = 0.05 * LOF_MAX(sorted_quantile(values, count, 0.5), 0.5);
-    return lof_tail_fit(values, count, 0.03, least_scale);
+    return lof_tail_fit(values, count, DOUBTED_MEASURES, least_scale);
 }
