@@ -108,14 +108,17 @@ static LofAutoCondition has_own_value(const Inquiry *inquiry, int32_t f)
 static LofAutoCondition condition_at(const Inquiry *inquiry, const Node *node, bool is_within)
 {
     const Feature *feature = &inquiry->model->features[node->feature];
+    double value = value_in(inquiry, node->feature);
+    if (!feature->is_category && !is_within && value == node->seen[0] &&
+        value == feature->profile.least)
+        return (LofAutoCondition){feature->facet, LOF_AUTO_WITHIN, null_value, value, value};
     if (!feature->is_category) {
-        return (LofAutoCondition){
-            feature->facet, LOF_AUTO_WITHIN, null_value,
-            is_within ? LOF_MIN(node->seen[1], value_in(inquiry, node->feature)) : -INFINITY,
-            is_within ? INFINITY : LOF_MAX(node->seen[0], value_in(inquiry, node->feature))};
+        return (LofAutoCondition){feature->facet, LOF_AUTO_WITHIN, null_value,
+                                  is_within ? LOF_MIN(node->seen[1], value) : -INFINITY,
+                                  is_within ? INFINITY : LOF_MAX(node->seen[0], value)};
     }
-    if (is_within || (feature->classes.count + (feature->nulls > 0) == 2 &&
-                      value_in(inquiry, node->feature) <= feature->classes.count))
+    if (is_within ||
+        (feature->classes.count + (feature->nulls > 0) == 2 && value <= feature->classes.count))
         return has_own_value(inquiry, node->feature);
     int32_t class = (int32_t) LOF_CLAMP(node->low, 0, feature->classes.count);
     return (LofAutoCondition){feature->facet, LOF_AUTO_IS_NOT,

@@ -6,7 +6,7 @@
 #include "core/auto_checks/points.h"
 
 #define MOSTLY 0.7 /* of a column, for a pile to leave it too coarse for a local cloud */
-#define RARITY_WEIGHT 0.7
+#define RARITY_WEIGHT 0.6
 #define LOCAL_WIDTH 6 /* spreads, over which a number keeps its distances */
 #define WIDE_WIDTH 1.5
 #define MOST_LOCAL_AXES 32

@@ -86,6 +86,13 @@ static Oid number_type_of(const AutoColumns *columns, LofAutoFacet facet)
     return facet.column >= 0 ? columns->firsts[facet.column].type : FLOAT8OID;
 }
 
+bool facet_is_time(const AutoColumns *columns, LofAutoFacet facet)
+{
+    Oid type = number_type_of(columns, facet);
+
+    return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == TIMEOID;
+}
+
 void facet_numbers(const AutoColumns *columns, LofAutoFacet facet, const double *numbers, int count,
                    char **texts)
 {

@@ -25,4 +25,7 @@ void facet_numbers(const AutoColumns *columns, LofAutoFacet facet, const double 
 
 char *facet_value(const AutoColumns *columns, LofAutoFacet facet, LofAutoValue value);
 
+/* Whether its numbers are earlier and later, rather than less and more. */
+bool facet_is_time(const AutoColumns *columns, LofAutoFacet facet);
+
 #endif

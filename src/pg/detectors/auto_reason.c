@@ -43,12 +43,13 @@ static char *range_condition(const Sentence *sentence, const LofAutoCondition *c
     const double ends[] = {isinf(condition->low) ? condition->high : condition->low,
                            isinf(condition->high) ? condition->low : condition->high};
     char *texts[lengthof(ends)];
+    bool is_time = facet_is_time(sentence->columns, condition->facet);
 
     facet_numbers(sentence->columns, condition->facet, ends, lengthof(ends), texts);
     if (isinf(condition->low))
-        return psprintf("up to %s", texts[1]);
+        return psprintf("%s or %s", texts[1], is_time ? "earlier" : "less");
     if (isinf(condition->high))
-        return psprintf("from %s", texts[0]);
+        return psprintf("%s or %s", texts[0], is_time ? "later" : "more");
     return strcmp(texts[0], texts[1]) == 0 ? texts[0] : psprintf("%s to %s", texts[0], texts[1]);
 }
 
@@ -154,17 +155,23 @@ static void append_category(Sentence *sentence)
 {
     const LofAutoEvidence *evidence = sentence->evidence;
     StringInfo out = &sentence->out;
-    bool is_usual = evidence->agreeing > evidence->peers / 2;
+    char *usual = own_value(sentence, evidence->usual);
 
-    appendStringInfo(out, "%s; ", own_value(sentence, evidence->value));
+    appendStringInfoString(out, own_value(sentence, evidence->value));
+    if (evidence->kind == LOF_AUTO_RARE) {
+        appendStringInfo(out, ", as in %s%s; the commonest is %s",
+                         evidence->alike > 0 ? "only " : "",
+                         share_of_peers(evidence, evidence->alike), usual);
+        return;
+    }
+    appendStringInfoString(out, "; ");
     append_conditions(sentence);
-    if (is_usual)
-        appendStringInfo(out, "it is %s in %s", own_value(sentence, evidence->usual),
+    if (evidence->agreeing > evidence->peers / 2)
+        appendStringInfo(out, "it is %s in %s", usual,
                          share_of_peers(evidence, evidence->agreeing));
     else
-        appendStringInfo(out, "it is most often %s, and %s in %s",
-                         own_value(sentence, evidence->usual), own_value(sentence, evidence->value),
-                         share_of_peers(evidence, evidence->alike));
+        appendStringInfo(out, "that is so in %s, and the commonest is %s",
+                         share_of_peers(evidence, evidence->alike), usual);
 }
 
 static void append_isolation(Sentence *sentence)
