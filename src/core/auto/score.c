@@ -157,7 +157,7 @@ static Verdict join(const LofAutoModel *model, const Surprises *found, int32_t r
     double local = support_from(&model->local, isolation);
     double dilution =
         LOF_MIN(model->wide.axes / DILUTING_AXES, 1); /* of one number among very many */
-    double far_weight = 0.7 + 0.33 * LOF_MAX(wide, dilution);
+    double far_weight = 0.65 + 0.38 * LOF_MAX(wide, dilution);
     double loose_weight = 0.4 + 0.3 * wide + 0.45 * local;
     double worst = worst_of(found, row, far_weight, loose_weight);
     double general = 1 + 0.9 * remoteness + 0.1 * found->breadth[row];

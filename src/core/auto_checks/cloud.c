@@ -17,7 +17,7 @@
 #define FITTED_ROWS 4096
 #define LEAST_ROWS (2 * LANES)
 #define NEIGHBOURS 8
-#define ORDINARY_SHARE 0.75
+#define ORDINARY_SHARE 0.72
 
 /* A key is a squared distance's float, whose last bits give way to the prototype's position. */
 #define POSITION_MASK (MOST_LAYERS * LANES - 1)
