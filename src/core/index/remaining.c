@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/index/ball.h"
 
+#define GLANCED_AXES 8
 #define LAST (LOF_NEAREST_REMAINING - 1)
 
 struct LofRemaining {
@@ -15,6 +16,7 @@ struct LofRemaining {
     int64_t spent;
 
     /* The search under way. */
+    int32_t point;
     LofBall ball;
     int32_t *ids;
     double distances[LOF_NEAREST_REMAINING]; /* just beyond the radius, until one is found */
@@ -81,6 +83,25 @@ static bool may_hold_nearer(const LofRemaining *search, double norm)
     return norm <= search->ball.norm;
 }
 
+/* NaN for a node that is of no use. Most are plainly too far on one axis, or hold the point. */
+static double norm_to(const LofRemaining *search, int32_t id)
+{
+    const LofTree *tree = search->index->tree;
+    const LofNode *node = &tree->nodes[id];
+    if (search->counts[id] == 0)
+        return NAN;
+    if (search->point >= node->begin && search->point < node->begin + node->count)
+        return 0;
+    const double *box = lof_tree_box(tree, id);
+    const double *centre = search->ball.centre;
+    for (int32_t j = 0, dims = tree->geometry->dims; j < LOF_MIN(dims, GLANCED_AXES); j++) {
+        double gap = LOF_MAX(box[j] - centre[j], centre[j] - box[dims + j]);
+        if (lof_saturate(lof_saturate(gap) * tree->geometry->weights[j]) > search->ball.norm)
+            return NAN;
+    }
+    return lof_box_norm(search->env, tree->geometry, box, centre, search->corner);
+}
+
 static void descend(LofRemaining *search, int32_t id)
 {
     const LofTree *tree = search->index->tree;
@@ -91,13 +112,7 @@ static void descend(LofRemaining *search, int32_t id)
         scan_leaf(search, &tree->nodes[id]);
         return;
     }
-    double norms[2] = {NAN, NAN};
-    for (int side = 0; side < 2; side++) {
-        if (search->counts[children + side] > 0)
-            norms[side] =
-                lof_box_norm(search->env, tree->geometry, lof_tree_box(tree, children + side),
-                             search->ball.centre, search->corner);
-    }
+    double norms[2] = {norm_to(search, children), norm_to(search, children + 1)};
     int nearer = norms[1] < norms[0];
     for (int turn = 0; turn < 2 && lof_ok(search->env); turn++) {
         if (may_hold_nearer(search, norms[nearer ^ turn]))
@@ -109,6 +124,7 @@ void lof_remaining_nearest(LofRemaining *remaining, int32_t point, double radius
                            int32_t ids[LOF_NEAREST_REMAINING])
 {
     remaining->ball = lof_ball_around(remaining->index, point, radius, remaining->normalized);
+    remaining->point = point;
     remaining->ids = ids;
     double beyond = nextafter(radius, INFINITY);
     for (int i = 0; i <= LAST; i++) {

@@ -15,6 +15,7 @@ static void add_entry(const LofScorer *scorer, const LofNeighborhood *neighborho
                       double *distances)
 {
     int32_t i = sums->count++;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the pass reads distances */
     double distance = neighborhood->distances[i];
     sums->from_query *= sums->unit / distance;
     sums->between *= sums->unit / distance;

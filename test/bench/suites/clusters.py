@@ -1,7 +1,7 @@
 """
-`lof_dbscan` and `lof_optics` from a table, beside peers that have the rows in memory; PostGIS reads a
-table of points. `min_points` is 5, and `eps` makes 90% of the rows cores, unless it is unbounded. R
-and PostGIS use one thread. A peer is cut off at ten times our time, and two seconds more.
+`lof_dbscan` and `lof_optics` from a table, beside peers that have the rows in memory; PostGIS reads
+a table of points. `min_points` is 5, and `eps` makes 90% of the rows cores, unless it is unbounded.
+R and PostGIS use one thread. A peer is cut off at ten times our time, and two seconds more.
 """
 
 import contextlib

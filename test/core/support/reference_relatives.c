@@ -87,7 +87,7 @@ static int closest(Reference *reference, const RefNeighbor *left, int count)
 Real ref_chaining_distance(Reference *reference, int row, int k)
 {
     int size = ref_fit(reference, row, k)->size;
-    RefNeighbor left[size];
+    RefNeighbor *left = NEW(RefNeighbor, size);
     Real sum = 0;
 
     for (int i = 0; i < size; i++)
