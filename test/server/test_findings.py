@@ -80,6 +80,10 @@ class Findings(ServerTest):
                 "grams about 1,000 .*, all with shop C and sold from 2024-03-10 to 2024-03-12",
             )
 
+    def test_two_columns_that_go_wrong_together_are_one_finding(self):
+        keys = self.spoil("grams = grams + 900, tax = tax + 9, total = total + 9", DAY)
+        self.assert_found(self.findings(), keys, ".* higher than usual.*, all with sold on 2024-03-12")
+
     def test_a_day_is_that_of_the_session(self):
         self.db.execute("""
             ALTER TABLE sales ALTER sold TYPE timestamptz USING sold AT TIME ZONE 'UTC';
@@ -97,8 +101,8 @@ class Findings(ServerTest):
         light = self.spoil("grams = -5000 - id", "id % 1291 = 600")
         for partition_by in "NULL", "'shop'":
             findings = self.findings(f", threshold => 4, partition_by => {partition_by}")
-            self.assert_found(findings, heavy, r"grams higher than their neighbours \(.*\)")
-            self.assert_found(findings, light, r"grams lower than their neighbours \(.*\)")
+            self.assert_found(findings, heavy, r"grams higher than their neighbours, at .*")
+            self.assert_found(findings, light, r"grams lower than their neighbours, at .*")
 
     def test_each_flagged_row_is_in_one_finding_in_any_order(self):
         self.spoil("grams = 1000 * grams", DAY)

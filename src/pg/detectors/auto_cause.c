@@ -7,6 +7,9 @@
 /* Leaves room below it for the aspects, so that spans from different columns differ. */
 #define SPAN_STEP 256
 
+/* A column with this much of the leading one's influence has a part in the verdict. */
+#define INFLUENTIAL 0.3
+
 static Subject subject_of(LofAutoFacet facet)
 {
     return (Subject){facet.column, facet.element,
@@ -78,7 +81,17 @@ static FieldSet null_fields(const LofAutoTable *table, int32 row)
     return fields;
 }
 
-Cause auto_cause(const LofAutoEvidence *evidence, const LofAutoTable *table, int32 row)
+static FieldSet influential_fields(const double *influence, int32 count, int32 lead)
+{
+    FieldSet fields = 0;
+
+    for (int32 i = 0; i < count; i++)
+        if (influence[i] >= INFLUENTIAL * influence[lead])
+            fields |= field_set_of(i);
+    return fields;
+}
+
+Cause auto_cause(const LofAutoEvidence *evidence, const double *influence, const LofAutoTable *table, int32 row)
 {
     Cause cause = cause_unknown();
 
@@ -93,7 +106,7 @@ Cause auto_cause(const LofAutoEvidence *evidence, const LofAutoTable *table, int
         cause.fellows |= field_set_of(evidence->facet.since);
     cause.grounds = cause.key.kind == CAUSE_MISSING
                         ? null_fields(table, row)
-                        : fields_of(evidence->related, evidence->related_count);
+                        : fields_of(evidence->related, evidence->related_count) | influential_fields(influence, table->column_count, evidence->facet.column);
     for (int i = 0; i < evidence->condition_count; i++)
         cause.grounds |= fields_of(&evidence->conditions[i].facet, 1);
     if (evidence->related_count == 1 ||

@@ -292,7 +292,7 @@ static Explanation explain(const Scoring *scoring, int32 row)
     }
     for (int32 i = 0; evidence.kind == LOF_AUTO_NOTHING && i < why.share_count; i++)
         why.shares[i].share = 1.0 / why.share_count;
-    why.cause = auto_cause(&evidence, self->table, scoring->first + row);
+    why.cause = auto_cause(&evidence, influence, self->table, scoring->first + row);
     why.words = auto_cause_words(&evidence, &why.cause, &named);
     why.reason = why.cause.key.subject.element == WHOLE_VECTOR ? vector_reason(&why)
                                                                : auto_reason(&evidence, &named);
@@ -310,15 +310,17 @@ static void find_some_causes(void *arg, int worker pg_attribute_unused(), int64_
 {
     const CauseJob *job = arg;
     const AutoScoring *self = job->self;
+    double *influence = LOF_NEW(self->scoring.env, double, self->table->column_count);
     LofAutoEvidence evidence;
 
-    for (int64 i = begin; i < end; i++) {
+    for (int64 i = begin; influence && i < end; i++) {
         int32 row = self->scoring.first + job->rows[i];
 
         if (lof_auto_explain(self->scoring.env, model_of(self, job->rows[i]), self->table, row,
-                             &evidence, NULL))
-            job->causes[i] = auto_cause(&evidence, self->table, row);
+                             &evidence, influence))
+            job->causes[i] = auto_cause(&evidence, influence, self->table, row);
     }
+    lof_free(self->scoring.env, influence);
 }
 
 static void find_causes(const Scoring *scoring, const int32 *rows, int32 count, Cause *causes)

@@ -22,6 +22,9 @@
 /* A class that is confined to this much smaller a part of the table has a cause of its own. */
 #define NARROWER 1.5
 
+/* This many rows are worth pointing to, even if they are not most of their finding. */
+#define NOTABLE_ROWS 10
+
 typedef struct Grouper {
     Flagged *flagged;
     List *classes;
@@ -169,9 +172,13 @@ static void add_incident(Grouper *grouper, const CauseClass *class, Focus focus)
         fields |= fields_at_fault(&flagged_row(grouper->flagged, class->members[i])->cause);
     }
     for (int32 number = 0; number < flagged_count(grouper->flagged); number++) {
+        const FlaggedRow *row = flagged_row(grouper->flagged, number);
+        const Focus *own = &row->cause_class->focus;
+
         CHECK_FOR_INTERRUPTS();
-        if (focus_holds(&focus, number) && !flagged_row(grouper->flagged, number)->is_grouped &&
-            is_same_fault(finding, fields, flagged_row(grouper->flagged, number)))
+        if (!row->is_grouped &&
+            (focus_holds(&focus, number) || (focus_overlaps(&focus, own) && focus_holds(own, number))) &&
+            is_same_fault(finding, fields, row))
             place(grouper, finding, number);
     }
 }
@@ -273,9 +280,9 @@ static void refocus(const Flagged *flagged, Finding *finding)
     for (int32 i = 0; finding->cause_class->key.kind == CAUSE_MISSING && i < finding->count; i++)
         ignored |= fields_at_fault(&flagged_row(flagged, finding->rows[i])->cause);
 
-    finding->focus = if_of_most(
-        focus_find(flagged->env, flagged->traits, finding->rows, finding->count, ignored),
-        finding->count);
+    Focus focus = focus_find(flagged->env, flagged->traits, finding->rows, finding->count, ignored);
+
+    finding->focus = focus.rows >= NOTABLE_ROWS ? focus : if_of_most(focus, finding->count);
     if (finding->focus.rows == finding->count)
         finding->second = second_focus(flagged, finding, ignored);
 }

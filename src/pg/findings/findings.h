@@ -12,7 +12,7 @@ typedef struct Finding {
     int32 count;
     int32 *rows;  /* numbers of flagged rows, highest score first */
     int32 lead;   /* the first of them that has the class */
-    Focus focus;  /* what most of its rows share */
+    Focus focus;  /* what many of its rows share */
     Focus second; /* something else, if all share both */
     double importance;
 } Finding;

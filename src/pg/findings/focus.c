@@ -163,14 +163,23 @@ Focus focus_find(LofEnv *env, const Traits *traits, const int32 *rows, int32 cou
     return best;
 }
 
-bool focus_holds(const Focus *focus, int32 flagged)
+static bool has_code(const Focus *focus, int32 code)
 {
-    const Trait *trait = focus->trait;
-    int32 code = trait_code_of(trait, flagged);
-    double number = trait_value(trait, code)->number;
+    double number = trait_value(focus->trait, code)->number;
 
     if (focus->first == focus->last)
         return code == focus->first;
-    return number >= trait_value(trait, focus->first)->number &&
-           number <= trait_value(trait, focus->last)->number;
+    return number >= trait_value(focus->trait, focus->first)->number &&
+           number <= trait_value(focus->trait, focus->last)->number;
+}
+
+bool focus_holds(const Focus *focus, int32 flagged)
+{
+    return has_code(focus, trait_code_of(focus->trait, flagged));
+}
+
+bool focus_overlaps(const Focus *one, const Focus *other)
+{
+    return one->trait && one->trait == other->trait &&
+           (has_code(one, other->first) || has_code(other, one->first));
 }

@@ -21,4 +21,7 @@ Focus focus_find(LofEnv *env, const Traits *traits, const int32 *rows, int32 cou
 
 bool focus_holds(const Focus *focus, int32 flagged);
 
+/* Whether they are of one trait, and have a value in common. */
+bool focus_overlaps(const Focus *one, const Focus *other);
+
 #endif

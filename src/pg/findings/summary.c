@@ -45,7 +45,7 @@ static List *fellow_columns(const Flagged *flagged, const Finding *finding)
         FieldSet set = cause->fellows | field_set_of(cause->key.subject.field);
 
         CHECK_FOR_INTERRUPTS();
-        if (cause->key.kind != key->kind || cause->key.amount != key->amount)
+        if (cause->key.kind != key->kind || cause->key.amount != key->amount || cause->key.subject.direction != key->subject.direction)
             continue;
         for (int field = 0; field < fields; field++)
             counts[field] += (set & field_set_of(field)) != 0;
@@ -97,7 +97,7 @@ static Survey survey_rows(const Flagged *flagged, const Finding *finding)
 }
 
 /* The subject, and the columns that are wrong with it in the same way. */
-static const char *subjects(const Summary *summary)
+static const char *subjects(const Summary *summary, const char *conjunction)
 {
     List *names = summary->key->subject.aspect == 0
                       ? fellow_columns(summary->flagged, summary->finding)
@@ -107,7 +107,7 @@ static const char *subjects(const Summary *summary)
     names = lcons((char *) summary->words.subject, names);
     if (more > 1)
         names = lappend(list_truncate(names, MOST_NAMED - 1), psprintf("%d more columns", more));
-    return display_list(names);
+    return display_joined(names, conjunction);
 }
 
 static const char *comparative(Subject subject, Oid type)
@@ -140,9 +140,9 @@ static const char *values_beside_usual(const Summary *summary)
         return "";
     display_values(summary->words.type, numbers, 2, texts);
     if (!is_apart)
-        return psprintf(" (%s)", range(texts));
+        return psprintf(", at %s", range(texts));
     display_values(summary->words.type, numbers, lengthof(numbers), texts);
-    return psprintf(" (%s, against %s)", range(texts), range(texts + 2));
+    return psprintf(", at %s against %s", range(texts), range(texts + 2));
 }
 
 /* Many rows together can show a change of unit that no one of them proves. 0 if they do not. */
@@ -156,19 +156,25 @@ static double common_factor(const Survey *survey)
     return is_clear ? pow(10, rint(mean)) : 0;
 }
 
+static const char *yardstick(const Summary *summary)
+{
+    const char *related = summary->words.other;
+
+    if (summary->flagged->is_by_neighbors)
+        return "their neighbours";
+    if (!related || summary->survey.same_related < NEARLY_ALL * summary->survey.rows)
+        related = summary->flagged->partition_by;
+    return related ? psprintf("usual for their %s", related) : "usual";
+}
+
 static char *too_far(const Summary *summary)
 {
-    const CauseWords *words = &summary->words;
-    bool is_related =
-        words->other && summary->survey.same_related >= NEARLY_ALL * summary->survey.rows;
+    double factor = common_factor(&summary->survey);
 
-    if (common_factor(&summary->survey) > 0)
-        return psprintf("%s %s", words->subject, display_factor(common_factor(&summary->survey)));
-    return psprintf("%s %s than %s%s", words->subject,
-                    comparative(summary->key->subject, words->type),
-                    summary->flagged->is_by_neighbors ? "their neighbours"
-                    : is_related                      ? psprintf("usual for their %s", words->other)
-                                                      : "usual",
+    if (factor > 0)
+        return psprintf("%s %s", subjects(summary, " or "), display_factor(factor));
+    return psprintf("%s %s than %s%s", subjects(summary, " or "),
+                    comparative(summary->key->subject, summary->words.type), yardstick(summary),
                     values_beside_usual(summary));
 }
 
@@ -198,7 +204,7 @@ static char *odd_label(const Summary *summary)
                                  words->value, words->other)
                       : psprintf("a value of %s that does not go with their %s, such as %s",
                                  words->subject, words->other, words->value);
-    return psprintf(is_one ? "%s %s, which is rare" : "a rare value of %s, such as %s",
+    return psprintf(is_one ? "%s %s, which is rare" : "a rare value for %s, such as %s",
                     words->subject, words->value);
 }
 
@@ -212,15 +218,15 @@ static const char *fault(const Summary *summary)
     case CAUSE_FAR:
         return too_far(summary);
     case CAUSE_FACTOR:
-        return psprintf("%s %s", subjects(summary), display_factor(key->amount));
+        return psprintf("%s %s", subjects(summary, " and "), display_factor(key->amount));
     case CAUSE_FILLER:
-        return psprintf("%s set to %s, perhaps for \"unknown\"", subjects(summary), words->value);
+        return psprintf("%s set to %s, perhaps for \"unknown\"", subjects(summary, " and "), words->value);
     case CAUSE_SWAP:
         return psprintf("%s and %s the wrong way round, it seems", words->subject, words->other);
     case CAUSE_SUM:
         return psprintf("%s not equal to %s", words->subject, words->other);
     case CAUSE_MISSING:
-        return psprintf("no value for %s", subjects(summary));
+        return psprintf("no value for %s", subjects(summary, " and "));
     case CAUSE_RARE:
     case CAUSE_MISSPELT:
     case CAUSE_MISMATCH:

@@ -179,7 +179,7 @@ void display_values(Oid type, const double *values, int count, char **texts)
         display_values(type == DATEOID ? TIMESTAMPOID : FLOAT8OID, values, count, texts);
 }
 
-char *display_list(const List *strings)
+char *display_joined(const List *strings, const char *conjunction)
 {
     int last = list_length(strings) - 1;
     StringInfoData out;
@@ -188,10 +188,15 @@ char *display_list(const List *strings)
     for (int i = 0; i <= last; i++)
         appendStringInfo(&out, "%s%s",
                          i == 0      ? ""
-                         : i == last ? " and "
+                         : i == last ? conjunction
                                      : ", ",
                          (char *) list_nth(strings, i));
     return out.data;
+}
+
+char *display_list(const List *strings)
+{
+    return display_joined(strings, " and ");
 }
 
 char *display_count(int64 count)

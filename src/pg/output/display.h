@@ -18,6 +18,9 @@ void display_values(Oid type, const double *values, int count, char **texts);
 /* Some strings, as in "a, b and c". */
 char *display_list(const List *strings);
 
+/* The same, with another conjunction, such as " or ". */
+char *display_joined(const List *strings, const char *conjunction);
+
 /* As in "1,234,567". */
 char *display_count(int64 count);
 

@@ -91,7 +91,7 @@ static char *draw_counts(const CauseWords *words, const CauseKey *key)
 {
     const int32 counts[] = {words->usual_rows, words->alike_rows};
     Axis axis = {key->kind == CAUSE_MISMATCH ? psprintf("other rows of the same %s", words->other)
-                                             : psprintf("other rows, by %s", words->subject),
+                                             : "other rows",
                  INT8OID, .high = 1.3 * Max(Max(counts[0], counts[1]), 1)};
     Chart chart = chart_begin_lanes("How common each value is", "", axis,
                                     list_make2((char *) words->usual, (char *) words->value));
