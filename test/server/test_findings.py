@@ -82,7 +82,9 @@ class Findings(ServerTest):
 
     def test_two_columns_that_go_wrong_together_are_one_finding(self):
         keys = self.spoil("grams = grams + 900, tax = tax + 9, total = total + 9", DAY)
-        self.assert_found(self.findings(), keys, ".* higher than usual.*, all with sold on 2024-03-12")
+        self.assert_found(
+            self.findings(), keys, ".* higher than usual.*, all with sold on 2024-03-12"
+        )
 
     def test_a_day_is_that_of_the_session(self):
         self.db.execute("""

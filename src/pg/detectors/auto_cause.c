@@ -91,7 +91,8 @@ static FieldSet influential_fields(const double *influence, int32 count, int32 l
     return fields;
 }
 
-Cause auto_cause(const LofAutoEvidence *evidence, const double *influence, const LofAutoTable *table, int32 row)
+Cause auto_cause(const LofAutoEvidence *evidence, const double *influence,
+                 const LofAutoTable *table, int32 row)
 {
     Cause cause = cause_unknown();
 
@@ -104,9 +105,11 @@ Cause auto_cause(const LofAutoEvidence *evidence, const double *influence, const
     cause.fellows = fields_of(evidence->scaled, evidence->scaled_count);
     if (evidence->facet.aspect == LOF_AUTO_SPAN)
         cause.fellows |= field_set_of(evidence->facet.since);
-    cause.grounds = cause.key.kind == CAUSE_MISSING
-                        ? null_fields(table, row)
-                        : fields_of(evidence->related, evidence->related_count) | influential_fields(influence, table->column_count, evidence->facet.column);
+    cause.grounds =
+        cause.key.kind == CAUSE_MISSING
+            ? null_fields(table, row)
+            : fields_of(evidence->related, evidence->related_count) |
+                  influential_fields(influence, table->column_count, evidence->facet.column);
     for (int i = 0; i < evidence->condition_count; i++)
         cause.grounds |= fields_of(&evidence->conditions[i].facet, 1);
     if (evidence->related_count == 1 ||

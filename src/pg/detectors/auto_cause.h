@@ -8,7 +8,8 @@
 #include "pg/output/cause.h"
 
 /* It may be called from any thread. */
-Cause auto_cause(const LofAutoEvidence *evidence, const double *influence, const LofAutoTable *table, int32 row);
+Cause auto_cause(const LofAutoEvidence *evidence, const double *influence,
+                 const LofAutoTable *table, int32 row);
 
 /* In the current context. */
 CauseWords auto_cause_words(const LofAutoEvidence *evidence, const Cause *cause,

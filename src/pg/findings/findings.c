@@ -137,6 +137,14 @@ static bool names_a_mistake(const CauseKey *key)
            key->kind != CAUSE_UNKNOWN && key->kind != CAUSE_VECTOR;
 }
 
+/* 1 for a number that is too large, -1 for one that is too small, and otherwise 0. */
+static int leaning(const CauseKey *key)
+{
+    if (key->kind == CAUSE_FACTOR)
+        return key->amount > 1 ? 1 : -1;
+    return key->kind == CAUSE_FAR ? key->subject.direction : 0;
+}
+
 static FieldSet fields_at_fault(const Cause *cause)
 {
     return field_set_of(cause->key.subject.field) | cause->fellows;
@@ -159,28 +167,46 @@ static bool is_same_fault(const Finding *incident, FieldSet fields, const Flagge
             row->cause_class->rows < MINOR_SHARE * incident->focus.rows);
 }
 
+/* Returns the fields in which the rows that it took are off in just the incident's way. */
+static FieldSet take_in(Grouper *grouper, Finding *incident, FieldSet fields)
+{
+    const CauseKey *key = &incident->cause_class->key;
+    FieldSet alike = 0;
+
+    for (int32 number = 0; number < flagged_count(grouper->flagged); number++) {
+        const FlaggedRow *row = flagged_row(grouper->flagged, number);
+        const Focus *own = &row->cause_class->focus;
+
+        CHECK_FOR_INTERRUPTS();
+        if (row->is_grouped || !is_same_fault(incident, fields, row))
+            continue;
+        if (!focus_holds(&incident->focus, number) &&
+            !(focus_overlaps(&incident->focus, own) && focus_holds(own, number)))
+            continue;
+        place(grouper, incident, number);
+        if (row->cause.key.kind == key->kind && leaning(&row->cause.key) == leaning(key))
+            alike |= fields_at_fault(&row->cause);
+    }
+    return alike;
+}
+
 static void add_incident(Grouper *grouper, const CauseClass *class, Focus focus)
 {
-    Finding *finding = begin_finding(grouper, class, focus);
+    Finding *incident = begin_finding(grouper, class, focus);
     FieldSet fields = 0;
 
     for (int32 i = 0; i < class->loose; i++) {
         CHECK_FOR_INTERRUPTS();
         if (!focus_holds(&focus, class->members[i]))
             continue;
-        place(grouper, finding, class->members[i]);
+        place(grouper, incident, class->members[i]);
         fields |= fields_at_fault(&flagged_row(grouper->flagged, class->members[i])->cause);
     }
-    for (int32 number = 0; number < flagged_count(grouper->flagged); number++) {
-        const FlaggedRow *row = flagged_row(grouper->flagged, number);
-        const Focus *own = &row->cause_class->focus;
 
-        CHECK_FOR_INTERRUPTS();
-        if (!row->is_grouped &&
-            (focus_holds(&focus, number) || (focus_overlaps(&focus, own) && focus_holds(own, number))) &&
-            is_same_fault(finding, fields, row))
-            place(grouper, finding, number);
-    }
+    FieldSet more = take_in(grouper, incident, fields);
+
+    if (more & ~fields)
+        take_in(grouper, incident, fields | more);
 }
 
 static void take_incidents(Grouper *grouper, CauseClass *class)
@@ -192,14 +218,6 @@ static void take_incidents(Grouper *grouper, CauseClass *class)
             break;
         add_incident(grouper, class, focus);
     }
-}
-
-/* 1 for a number that is too large, -1 for one that is too small, and otherwise 0. */
-static int leaning(const CauseKey *key)
-{
-    if (key->kind == CAUSE_FACTOR)
-        return key->amount > 1 ? 1 : -1;
-    return key->kind == CAUSE_FAR ? key->subject.direction : 0;
 }
 
 /* Whether rows of another class might have the finding's cause under another name. */

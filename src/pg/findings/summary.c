@@ -45,7 +45,8 @@ static List *fellow_columns(const Flagged *flagged, const Finding *finding)
         FieldSet set = cause->fellows | field_set_of(cause->key.subject.field);
 
         CHECK_FOR_INTERRUPTS();
-        if (cause->key.kind != key->kind || cause->key.amount != key->amount || cause->key.subject.direction != key->subject.direction)
+        if (cause->key.kind != key->kind || cause->key.amount != key->amount ||
+            cause->key.subject.direction != key->subject.direction)
             continue;
         for (int field = 0; field < fields; field++)
             counts[field] += (set & field_set_of(field)) != 0;
@@ -220,7 +221,8 @@ static const char *fault(const Summary *summary)
     case CAUSE_FACTOR:
         return psprintf("%s %s", subjects(summary, " and "), display_factor(key->amount));
     case CAUSE_FILLER:
-        return psprintf("%s set to %s, perhaps for \"unknown\"", subjects(summary, " and "), words->value);
+        return psprintf("%s set to %s, perhaps for \"unknown\"", subjects(summary, " and "),
+                        words->value);
     case CAUSE_SWAP:
         return psprintf("%s and %s the wrong way round, it seems", words->subject, words->other);
     case CAUSE_SUM:
