@@ -144,6 +144,43 @@ class Findings(ServerTest):
         with self.assertRaises(psycopg.errors.InvalidParameterValue):
             self.findings(options + "-1")
 
+    def test_odd_tables(self):
+        self.db.execute("""
+            CREATE TYPE pair AS (a int, b date);
+            CREATE TABLE odd AS
+            SELECT i AS id, CASE WHEN i < 90 THEN i / 30 END AS part,
+                   CASE WHEN i / 30 % 2 = 1 THEN i * i END AS n,
+                   CASE WHEN i / 30 % 2 = 1 THEN (i * i, date '5874897-01-01' - i)::pair END AS pair,
+                   CASE WHEN i / 30 > 0 THEN array_fill(tan(i), ARRAY[20]) END AS v,
+                   timestamptz '4000-01-01 BC' + i * i * interval '20 years' AS moment
+            FROM generate_series(0, 119) i
+        """)
+        for columns in "n", "pair", "v", "moment, n, v":
+            for method in "auto", "lof":
+                for more in "", ", partition_by => 'part'", ", reference => 'odd'":
+                    call = f"'odd', '{columns}', 3, 'id', method => '{method}' {more}"
+                    call += ", contamination => 0.3, missing => 'median'"
+                    with self.subTest(call):
+                        self.assertEqual(
+                            self.value(f"SELECT sum(rows) FROM lof_findings({call}, top => NULL)"),
+                            self.value(f"SELECT sum(1) FROM lof_table({call}) WHERE is_outlier"),
+                        )
+                        self.assertIn("</html>", self.value(f"SELECT lof_report({call})"))
+
+    def test_what_the_caller_may_not_read_is_not_told(self):
+        self.spoil("grams = 1000 * grams", DAY)
+        self.db.execute("""
+            CREATE ROLE findings_reader;
+            GRANT SELECT (id, grams) ON sales TO findings_reader;
+            ALTER TABLE sales ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY own_shops ON sales USING (shop <= 'J');
+            SET ROLE findings_reader
+        """)
+        self.addCleanup(
+            self.db.execute, "RESET ROLE; DROP OWNED BY findings_reader; DROP ROLE findings_reader"
+        )
+        self.assertEqual(self.findings()[0][0], "100 rows have grams about 1,000 times the usual")
+
     def test_only_scored_columns_are_named(self):
         self.spoil("grams = 1000 * grams", DAY)
         ((summary, _, _),) = self.findings(", columns => '-sold', top => 1")

@@ -200,7 +200,8 @@ class Report(Pages):
         """)
         whole = text(
             self.report(
-                "'t', 'x, y', key_columns => 'id', contamination => 0.01, top => NULL, scale => 'robust'"
+                "'t', 'x, y', key_columns => 'id', contamination => 0.01, top => NULL,"
+                " method => 'lof'"
             )
         )
         self.assertIn("Not listed: 9,000 of the 10,000 flagged rows", whole)
@@ -289,7 +290,8 @@ class Page(Pages):
 
     def test_size(self):
         wide = ", ".join(f"repeat('&', 900) AS c{j}" for j in range(50))
-        rows = f"(SELECT i AS score, repeat('<', 5000) AS reason, {wide} FROM generate_series(1, 1500) i) r"
+        rows = f"""(SELECT i AS score, repeat('<', 5000) AS reason, {wide}
+                    FROM generate_series(1, 1500) i) r"""
         root = self.page("r", rows)
         listed = table(root, "list rows")[1:]
         self.assertEqual(listed[0][0], "1500")

@@ -51,7 +51,8 @@ Cause neighbor_cause(const Features *features, const LofContribution *contributi
     Lead leads[2] = {0};
     Cause cause = cause_unknown();
 
-    find_leads(features, contributions, leads);
+    if (features->widths)
+        find_leads(features, contributions, leads);
     if (leads[0].share == 0)
         return cause;
     if (!leads[0].contribution)

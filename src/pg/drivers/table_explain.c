@@ -103,7 +103,8 @@ Explanation table_explain(TablePartition *partition, int32 row)
 
     if (why.cause.key.kind != CAUSE_VECTOR || partition->compared->keys->columns.count == 0)
         return why;
-    if (why.detail.neighbors == 0 && partition->vector_scans++ < MOST_SCANS)
+    if (scoring->features->options.detector == LOF_DETECTOR_AUTO &&
+        partition->vector_scans++ < MOST_SCANS)
         scan_for_nearest(partition, scoring->first + row, &why);
     if (why.nearest.count > 0)
         why.reason = psprintf("%s; %s", why.reason, name_nearest(partition, &why.nearest));

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
+#include "pg/findings/kinship.h"
 #include "pg/runtime/host.h"
 
 #define INCIDENT_SHARE 0.2 /* of the rows of its day or shop */
@@ -15,12 +16,6 @@
 
 /* Past this many in one class, they are one widespread fault. */
 #define MOST_INCIDENTS 3
-
-/* A class this small beside an incident may be its fault, misread. */
-#define MINOR_SHARE 0.25
-
-/* A class that is confined to this much smaller a part of the table has a cause of its own. */
-#define NARROWER 1.5
 
 /* This many rows are worth pointing to, even if they are not most of their finding. */
 #define NOTABLE_ROWS 10
@@ -37,9 +32,18 @@ static int by_size(const ListCell *a, const ListCell *b)
 {
     const CauseClass *one = lfirst(a);
     const CauseClass *other = lfirst(b);
+    const CauseKey *keys[] = {&one->key, &other->key};
 
-    return one->rows != other->rows ? other->rows - one->rows
-                                    : memcmp(&one->key, &other->key, sizeof(CauseKey));
+    if (one->rows != other->rows)
+        return other->rows - one->rows;
+    if (keys[0]->kind != keys[1]->kind)
+        return (int) (keys[0]->kind - keys[1]->kind);
+    if (keys[0]->amount != keys[1]->amount)
+        return keys[0]->amount < keys[1]->amount ? -1 : 1;
+
+    int order = memcmp(&keys[0]->subject, &keys[1]->subject, sizeof(Subject));
+
+    return order != 0 ? order : memcmp(&keys[0]->other, &keys[1]->other, sizeof(Subject));
 }
 
 static List *list_classes(Flagged *flagged)
@@ -131,42 +135,6 @@ static bool is_incident(const Focus *focus)
            focus->rows >= INCIDENT_SHARE * (double) focus->table_rows;
 }
 
-static bool names_a_mistake(const CauseKey *key)
-{
-    return key->kind != CAUSE_FAR && key->kind != CAUSE_PAIR && key->kind != CAUSE_COMBINATION &&
-           key->kind != CAUSE_UNKNOWN && key->kind != CAUSE_VECTOR;
-}
-
-/* 1 for a number that is too large, -1 for one that is too small, and otherwise 0. */
-static int leaning(const CauseKey *key)
-{
-    if (key->kind == CAUSE_FACTOR)
-        return key->amount > 1 ? 1 : -1;
-    return key->kind == CAUSE_FAR ? key->subject.direction : 0;
-}
-
-static FieldSet fields_at_fault(const Cause *cause)
-{
-    return field_set_of(cause->key.subject.field) | cause->fellows;
-}
-
-static bool is_same_fault(const Finding *incident, FieldSet fields, const FlaggedRow *row)
-{
-    const CauseKey *key = &incident->cause_class->key;
-    const Cause *cause = &row->cause;
-    const Focus *own = &row->cause_class->focus;
-    bool is_same_mistake = cause->key.kind == key->kind && cause->key.amount == key->amount &&
-                           (key->kind == CAUSE_FACTOR || key->kind == CAUSE_FILLER);
-
-    if (own->trait && NARROWER * (double) own->table_rows < (double) incident->focus.table_rows)
-        return false;
-    if (is_same_mistake || (fields & fields_at_fault(cause)))
-        return true;
-    return (fields & cause->grounds) &&
-           (!names_a_mistake(&cause->key) ||
-            row->cause_class->rows < MINOR_SHARE * incident->focus.rows);
-}
-
 /* Returns the fields in which the rows that it took are off in just the incident's way. */
 static FieldSet take_in(Grouper *grouper, Finding *incident, FieldSet fields)
 {
@@ -184,7 +152,7 @@ static FieldSet take_in(Grouper *grouper, Finding *incident, FieldSet fields)
             !(focus_overlaps(&incident->focus, own) && focus_holds(own, number)))
             continue;
         place(grouper, incident, number);
-        if (row->cause.key.kind == key->kind && leaning(&row->cause.key) == leaning(key))
+        if (is_off_alike(&row->cause.key, key))
             alike |= fields_at_fault(&row->cause);
     }
     return alike;
@@ -220,30 +188,6 @@ static void take_incidents(Grouper *grouper, CauseClass *class)
     }
 }
 
-/* Whether rows of another class might have the finding's cause under another name. */
-static bool may_be_kin(const Finding *finding, const CauseClass *class)
-{
-    const CauseKey *key = &finding->cause_class->key;
-    const CauseKey *other = &class->key;
-
-    if (key->kind == CAUSE_MISSING)
-        return other->kind == CAUSE_MISSING;
-    if (key->kind == CAUSE_SWAP && other->kind == CAUSE_SWAP)
-        return other->subject.field == key->other.field && other->other.field == key->subject.field;
-    return key->kind == CAUSE_FACTOR && finding->focus.trait &&
-           other->subject.field == key->subject.field &&
-           class->rows < MINOR_SHARE * finding->count && leaning(other) == leaning(key);
-}
-
-static bool is_kin(const Finding *finding, const FlaggedRow *row, int32 number)
-{
-    const CauseKey *key = &finding->cause_class->key;
-
-    if (key->kind == CAUSE_MISSING)
-        return (row->cause.grounds & field_set_of(key->subject.field)) != 0;
-    return key->kind == CAUSE_SWAP || focus_holds(&finding->focus, number);
-}
-
 static void take_kin(Grouper *grouper, Finding *finding, const CauseClass *class)
 {
     for (int32 i = 0; i < class->loose; i++) {
@@ -267,7 +211,8 @@ static void take_rest(Grouper *grouper, CauseClass *class)
 
     for (int32 i = 0; i < class->loose; i++)
         place(grouper, finding, class->members[i]);
-    if (!names_a_mistake(&class->key))
+    if (class->key.kind != CAUSE_MISSING && class->key.kind != CAUSE_SWAP &&
+        class->key.kind != CAUSE_FACTOR)
         return;
     foreach (cell, grouper->classes)
         if (may_be_kin(finding, lfirst(cell)))
@@ -301,7 +246,7 @@ static void refocus(const Flagged *flagged, Finding *finding)
     Focus focus = focus_find(flagged->env, flagged->traits, finding->rows, finding->count, ignored);
 
     finding->focus = focus.rows >= NOTABLE_ROWS ? focus : if_of_most(focus, finding->count);
-    if (finding->focus.rows == finding->count)
+    if (finding->focus.trait && finding->focus.rows == finding->count)
         finding->second = second_focus(flagged, finding, ignored);
 }
 
@@ -357,7 +302,8 @@ List *findings_group(Flagged *flagged)
         rate(flagged, lfirst(cell));
         refocus(flagged, lfirst(cell));
     }
-    qsort_arg(grouper.findings->elements, list_length(grouper.findings), sizeof(ListCell),
-              by_importance, flagged);
+    if (list_length(grouper.findings) > 1)
+        qsort_arg(grouper.findings->elements, list_length(grouper.findings), sizeof(ListCell),
+                  by_importance, flagged);
     return grouper.findings;
 }

@@ -3,6 +3,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
+#include "pg/findings/kinship.h"
 #include "pg/output/display.h"
 
 #define MOST_NAMED 4
@@ -42,11 +43,10 @@ static List *fellow_columns(const Flagged *flagged, const Finding *finding)
 
     for (int32 i = 0; i < finding->count; i++) {
         const Cause *cause = &flagged_row(flagged, finding->rows[i])->cause;
-        FieldSet set = cause->fellows | field_set_of(cause->key.subject.field);
+        FieldSet set = fields_at_fault(cause);
 
         CHECK_FOR_INTERRUPTS();
-        if (cause->key.kind != key->kind || cause->key.amount != key->amount ||
-            cause->key.subject.direction != key->subject.direction)
+        if (!is_off_alike(&cause->key, key) || cause->key.amount != key->amount)
             continue;
         for (int field = 0; field < fields; field++)
             counts[field] += (set & field_set_of(field)) != 0;

@@ -12,16 +12,15 @@
 /* A column with more values measures or identifies rather than groups, and is slow to count. */
 #define MOST_VALUES 50000
 
-static Oid trait_type(const Features *features, int32 field)
+static Oid trait_type(const Features *features, const char *const *left_out, int32 field)
 {
     const Field *described = &features->type->fields[field];
 
-    if (described->is_array || !described->name ||
-        (features->left_out && features->left_out[field]))
+    if (described->is_array || !described->name || (left_out && left_out[field]))
         return InvalidOid;
     if (features->categories && features->categories[field])
         return TEXTOID;
-    switch (described->number->oid) {
+    switch (described->number ? described->number->oid : InvalidOid) {
     case TIMESTAMPOID:
     case TIMESTAMPTZOID:
     case DATEOID:
@@ -56,8 +55,8 @@ Traits *traits_create(const TablePartition *partition)
 
     if (partition_by)
         traits->list = list_make1(create_trait(partition_by, PARTITION_FIELD, TEXTOID));
-    for (int32 field = 0; features->widths && field < features->type->count; field++) {
-        Oid type = trait_type(features, field);
+    for (int32 field = 0; field < features->type->count; field++) {
+        Oid type = trait_type(features, partition->compared->features->left_out, field);
 
         if (OidIsValid(type) && list_length(traits->list) < MOST_TRAITS)
             traits->list = lappend(traits->list,
@@ -113,7 +112,7 @@ static void add_partition(Trait *trait, const TablePartition *partition, int32 f
 /* Reads one column of a partition. */
 typedef struct Reader {
     const Scoring *scoring;
-    int32 column;
+    int32 column; /* -1 if the partition has nothing but NULLs, and so no columns */
     bool is_day;
     bool is_local; /* the day is that of the session's time zone */
 } Reader;
@@ -128,6 +127,9 @@ static double zone_offset(double seconds)
 
 static double read_number(const Reader *reader, int32 row)
 {
+    if (reader->column < 0)
+        return NAN;
+
     const LofRows *rows = features_rows_as_held(reader->scoring->features);
     size_t at = (size_t) (reader->scoring->first + row) * rows->dims + reader->column;
     double number = rows->values ? rows->values[at] : rows->float4s.values[at];
@@ -154,7 +156,8 @@ static char *write_value(const Trait *trait, const Features *features, double nu
 static void add_column(Trait *trait, const Scoring *scoring, const int32 *flagged, int32 count)
 {
     const Features *features = scoring->features;
-    Reader reader = {scoring, features_first_column(features, trait->field), trait->type == DATEOID,
+    Reader reader = {scoring, features->widths ? features_first_column(features, trait->field) : -1,
+                     trait->type == DATEOID,
                      trait->type == DATEOID &&
                          features->type->fields[trait->field].number->oid == TIMESTAMPTZOID};
 

@@ -1,6 +1,7 @@
 #include "pg/report/finding_cards.h"
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "pg/findings/summary.h"
 #include "pg/output/display.h"
@@ -120,8 +121,11 @@ char *finding_cards(const Flagged *flagged, const List *findings, int limit)
     initStringInfo(&out);
     while (shown < Min(list_length(findings), limit) && out.len < MAX_CARDS_BYTES) {
         const Finding *finding = list_nth(findings, shown++);
+        MemoryContext caller = MemoryContextSwitchTo(flagged->scratch);
 
         append_card(&out, flagged, finding);
+        MemoryContextSwitchTo(caller);
+        MemoryContextReset(flagged->scratch);
         rows_left -= finding->count;
     }
     if (shown < list_length(findings))

@@ -1,9 +1,9 @@
 """Explanations, findings and reports.
 
-`lof_outliers` is relative to `lof_table`, and `lof_findings` and `lof_report` to `lof_outliers`, all
-with the same arguments. `payments` has a uuid key, numeric, money and nullable columns, and 100
-bytes of text that only `lof_outliers` reads. `orders` has times and categories, and four days of its
-ninety in cents. `lof_plot` is relative to the `lof()` call that gives it its scores.
+`lof_outliers` is relative to `lof_table`, and `lof_findings` and `lof_report` to `lof_outliers`,
+all with the same arguments. `payments` has a uuid key, numeric, money and nullable columns, and 100
+bytes of text that only `lof_outliers` reads. `orders` has times and categories, and four days of
+its ninety in cents. `lof_plot` is relative to the `lof()` call that gives it its scores.
 """
 
 import tables
@@ -20,7 +20,8 @@ PAYMENTS = """
 ORDERS = """
     CREATE UNLOGGED TABLE IF NOT EXISTS orders AS
     SELECT id, id % 20000 AS shop, placed, (ARRAY['web', 'shop', 'phone'])[1 + id % 3] AS channel,
-           (1 + 5 * random())::int AS items, round(amount * (0.02 + random() / 200)::numeric, 2) AS fee,
+           (1 + 5 * random())::int AS items,
+           round(amount * (0.02 + random() / 200)::numeric, 2) AS fee,
            CASE WHEN placed < '2024-01-05' THEN 100 ELSE 1 END * amount AS amount
     FROM (SELECT id, timestamp '2024-01-01' + random() * interval '90 days' AS placed,
                  round(exp(3 + random() + random())::numeric, 2) AS amount
