@@ -85,7 +85,7 @@ static void a_speck_at_an_ordinary_distance(Random *random)
 {
     int count = random_turn(random, 2) ? 300 : 70;
     int others = count > 70 ? 12 : 0;
-    Input input = {uniform_table(random, count, random_int(random, 2, 8)), plain_options(5),
+    Input input = {uniform_table(random, count, random_int(random, 2, 8)), plain_options(20),
                    .new_rows = {0}};
     double width = random_wide_real(random, 3e-15, 1e-13);
 
