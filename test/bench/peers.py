@@ -100,9 +100,11 @@ PYKDTREE_MAX_DIMS = 127
 @dataclass
 class Result:
     seconds: float
-    scores: np.ndarray | None = None  # None if the peer was cut off after that long
+    scores: np.ndarray | None = None  # None if the peer was cut off then, or failed
 
     def __str__(self):
+        if self.seconds == np.inf:
+            return "failed"
         return f"{'> ' if self.scores is None else ''}{self.seconds:.3g}"
 
 
@@ -159,7 +161,10 @@ def run(name, workload, limit=None, repeat_below=0):
         yield Result(best_seconds(call, first) if first < repeat_below else first, scores[0])
 
     sample_limit = limit and limit / SAMPLE_STEP + SLACK
-    return in_child(steps, [None, sample_limit, limit, None]) or Result(limit)
+    try:
+        return in_child(steps, [None, sample_limit, limit, None]) or Result(limit)
+    except EOFError:  # the child has printed why
+        return Result(np.inf)
 
 
 def likeliest_first(dims: int) -> list[str]:
@@ -179,6 +184,8 @@ def race(workload, budget):
             results[name] = run(name, workload, limit, 1.1 * best + SLACK)
             if results[name].scores is not None:
                 best = min(best, results[name].seconds)
+        if all(result.seconds == np.inf for result in results.values()):
+            raise RuntimeError(f"every peer failed on {workload.name}")
         budget *= 4
 
     # A peer that was stopped on the budget alone may still be the fastest.

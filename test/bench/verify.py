@@ -7,6 +7,7 @@ from database import lof_call
 
 TIE = 1 + 1e-10
 TOLERANCE = 1e-7
+HIGHEST_SCORE = 1e30
 
 
 class WrongScore(Exception):
@@ -34,7 +35,11 @@ def row_is_right(distances, row, k, counted, score, k_distance, lrd):
     radius = np.partition(candidates, k - 1)[k - 1]
     neighbors = np.flatnonzero(distances <= radius * TIE)
     density = 1 / np.maximum(distances[neighbors], k_distance[neighbors]).mean()
-    expected = radius, density, 1 if is_in_pile else lrd[neighbors].mean() / density
+    expected = (
+        radius,
+        density,
+        1 if is_in_pile else min(lrd[neighbors].mean() / density, HIGHEST_SCORE),
+    )
     return np.allclose((k_distance[row], lrd[row], score[row]), expected, TOLERANCE, 0)
 
 
