@@ -14,7 +14,8 @@ class Approximate(ServerTest):
             SELECT setseed(0.2);
             CREATE TABLE items (id int PRIMARY KEY, v real[]);
             INSERT INTO items
-            SELECT id, noise[id : id + {dims - 2}] || (id % 50 + 60 * (id % 1000 = 0)::int * id)::real
+            SELECT id, noise[id : id + {dims - 2}]
+                       || (id % 50 + 60 * (id % 1000 = 0)::int * id)::real
             FROM (SELECT array_agg(random()::real) noise FROM generate_series(1, {count + dims})) n,
                  generate_series(1, {count}) id;
         """)
@@ -22,7 +23,7 @@ class Approximate(ServerTest):
     def test_is_exact_on_a_small_table(self):
         self.load(300, 40)
         queries = [
-            "SELECT lof_detail(v, metric => 'cosine', method => '{}') OVER (ORDER BY id) FROM items",
+            "SELECT lof_detail(v, 20, 'cosine', method => '{}') OVER (ORDER BY id) FROM items",
             """SELECT lof_score(v, 20, '{{"method": "{}"}}' ORDER BY id) FROM items""",
             "SELECT score, reason FROM lof_outliers('items', method => '{}', contamination => 0.1)",
             "SELECT * FROM lof_table('items', reference => 'items', method => '{}')",
@@ -58,7 +59,8 @@ class Approximate(ServerTest):
         self.load(40_000, 480)
         self.db.execute("""
             SET lof.max_memory = '160MB'; SET temp_file_limit = 0; SET lof.threads = 2;
-            CREATE VIEW fresh AS SELECT id, v[:479] || (id * id)::real v FROM items WHERE id IN (1, 90);
+            CREATE VIEW fresh AS
+                SELECT id, v[:479] || (id * id)::real v FROM items WHERE id IN (1, 90);
         """)
         with self.assertRaises(psycopg.errors.ConfigurationLimitExceeded):
             self.rows("SELECT * FROM lof_table('items')")
@@ -72,7 +74,8 @@ class Approximate(ServerTest):
             self.assertIn("v[480]", reason)
 
         new = self.rows("""
-            SELECT key, is_outlier FROM lof_table('fresh', key_columns => 'id', reference => 'items',
-                                                  method => 'approximate') ORDER BY key
+            SELECT key, is_outlier
+            FROM lof_table('fresh', key_columns => 'id', reference => 'items',
+                           method => 'approximate') ORDER BY key
         """)
         self.assertEqual(new, [("1", False), ("90", True)])

@@ -145,7 +145,8 @@ bool lof_refine(LofEnv *env, const LofCells *cells, const LofBestFound *best)
     for (size_t i = 0; i < sizeof rounds / sizeof *rounds && lof_ok(env); i++) {
         Round round = rounds[i];
         LofIds searched = {order_by_weight(&refiner, round), (int32_t) (round.searched * count)};
-        for (int step = 0, depth = LOF_FIRST_DEPTH; step < round.steps; step++, depth *= GROWTH)
+        for (int step = 0, depth = LOF_FIRST_DEPTH; searched.ids && step < round.steps;
+             step++, depth *= GROWTH)
             take_step(&refiner, searched, step, depth);
         lof_free(env, (void *) searched.ids);
     }

@@ -43,7 +43,7 @@ static double *covariance(LofEnv *env, const LofColumns *columns, const LofScali
 {
     const LofRows *rows = &columns->rows;
     size_t dims = rows->dims;
-    int32_t capacity = LOF_CLAMP(BLOCK_VALUES / rows->dims, 64, 1024);
+    int32_t capacity = LOF_CLAMP(BLOCK_VALUES / LOF_MAX(rows->dims, 1), 64, 1024);
     /* One more column, of ones, gives the sums that correct the means' rounding. */
     ProductJob job = {.dims = rows->dims + 1};
     job.block = LOF_NEW(env, double, (dims + 1) * capacity);

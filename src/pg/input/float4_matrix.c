@@ -11,7 +11,7 @@ static bool fits_float4(const Features *features)
 {
     int32 dims = features->rows.dims;
     bool fits = features->widths && dims >= LOF_NARROWEST_FLOAT4S && dims <= LOF_WIDEST_FLOAT4S &&
-                features->options.detector == LOF_DETECTOR_NEIGHBORS &&
+
                 features->options.detector == LOF_DETECTOR_NEIGHBORS &&
                 features->options.metric != LOF_MAHALANOBIS;
 
