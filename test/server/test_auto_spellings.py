@@ -63,6 +63,20 @@ class Spellings(ServerTest):
                 self.assertGreater(expected, self.predicted("stranger", ", partition_by => 'shop'"))
                 self.assertEqual(self.predicted("other", ", partition_by => 'shop'"), expected)
 
+    def test_one_value_under_a_nondeterministic_collation(self):
+        if not self.value("SELECT count(*) FROM pg_collation WHERE collprovider = 'i'"):
+            self.skipTest("needs ICU")
+        self.db.execute("""
+            CREATE COLLATION any_case (
+                provider = icu, locale = '@colStrength=secondary', deterministic = false);
+            CREATE TABLE t AS
+            SELECT CASE id WHEN 7 THEN 'WEB' ELSE 'web' END COLLATE any_case AS way FROM base""")
+        for scores in (
+            "lof(way, method => 'auto') OVER ()",
+            """unnest(lof_score(way, 1, '{"method": "auto"}'))""",
+        ):
+            self.assertEqual(len(self.rows(f"SELECT DISTINCT {scores} FROM t")), 1)
+
     def test_a_column_that_the_reference_holds_as_a_blob_is_left_out(self):
         self.create("bytea", "int4send(n)", "'20'::text")
         self.assertEqual(self.referred("other"), self.predicted("same"))

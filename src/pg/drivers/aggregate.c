@@ -25,7 +25,8 @@ static AggregateCall *begin_call(FunctionCallInfo fcinfo, const AggregateFunctio
     List *expressions = lcons(NULL, list_copy(AggGetAggref(fcinfo)->args));
 
     call_start(&call->call_state, function->name);
-    call->type = feature_type_create(get_fn_expr_argtype(fcinfo->flinfo, ARG_FEATURES), NULL);
+    call->type = feature_type_create(get_fn_expr_argtype(fcinfo->flinfo, ARG_FEATURES),
+                                     PG_GET_COLLATION(), NULL);
     call->watched = arguments_to_watch(&signature, expressions, ARG_K);
     call->rows_expected = outerPlanState(fcinfo->context)->plan->plan_rows;
     MemoryContextSwitchTo(caller);

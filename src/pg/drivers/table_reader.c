@@ -61,7 +61,7 @@ static FeatureType *describe_features(TupleDesc descriptor, Selection columns)
 
     if (columns.count > 1)
         return feature_type_of_columns(descriptor, columns.positions, columns.count);
-    return feature_type_create(first->atttypid, NameStr(first->attname));
+    return feature_type_create(first->atttypid, first->attcollation, NameStr(first->attname));
 }
 
 /* A column of a composite type has other fields than the one that was chosen. */

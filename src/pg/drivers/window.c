@@ -4,6 +4,7 @@
 
 #include "access/htup_details.h"
 #include "funcapi.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
@@ -219,7 +220,8 @@ FeatureType *partition_feature_type(Partition *partition, int argument)
         MemoryContext caller = MemoryContextSwitchTo(call->flinfo->fn_mcxt);
 
         call->feature_types[argument] =
-            feature_type_create(call->row_arguments[argument]->type, NULL);
+            feature_type_create(call->row_arguments[argument]->type,
+                                exprCollation(partition_expression(partition, argument)), NULL);
         MemoryContextSwitchTo(caller);
     }
     return call->feature_types[argument];

@@ -35,7 +35,8 @@ static Plot *begin_plot(FunctionCallInfo fcinfo)
     if (!flinfo->fn_extra) {
         MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
 
-        flinfo->fn_extra = feature_type_create(get_fn_expr_argtype(flinfo, ARG_FEATURES), NULL);
+        flinfo->fn_extra =
+            feature_type_create(get_fn_expr_argtype(flinfo, ARG_FEATURES), InvalidOid, NULL);
         MemoryContextSwitchTo(caller);
     }
 

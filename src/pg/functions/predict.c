@@ -54,7 +54,7 @@ static FeatureType *current_type(FunctionCallInfo fcinfo)
 
     MemoryContext caller = MemoryContextSwitchTo(call->type_context);
     FeatureType *type =
-        feature_type_create(get_fn_expr_argtype(fcinfo->flinfo, ARG_FEATURES), NULL);
+        feature_type_create(get_fn_expr_argtype(fcinfo->flinfo, ARG_FEATURES), InvalidOid, NULL);
 
     MemoryContextSwitchTo(caller);
     if (type->is_anonymous && !value.isnull)

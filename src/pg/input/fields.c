@@ -162,7 +162,7 @@ static void describe_row(FeatureType *type, Oid row_type, int32 typmod)
     type->row = row;
 }
 
-FeatureType *feature_type_create(Oid declared, const char *name)
+FeatureType *feature_type_create(Oid declared, Oid collation, const char *name)
 {
     Oid base_type = getBaseType(declared);
     bool is_row = type_is_rowtype(base_type) && !OidIsValid(find_cast_target(base_type));
@@ -170,7 +170,7 @@ FeatureType *feature_type_create(Oid declared, const char *name)
 
     type->is_anonymous = base_type == RECORDOID;
     if (!is_row)
-        add_field(type, declared, InvalidOid, name, 0);
+        add_field(type, declared, collation, name, 0);
     else if (!type->is_anonymous)
         describe_row(type, base_type, -1);
     return type;
@@ -232,7 +232,7 @@ FeatureType *feature_type_for_group(FeatureType *type, MemoryContext owner)
         return type;
 
     MemoryContext caller = MemoryContextSwitchTo(owner);
-    FeatureType *own = feature_type_create(RECORDOID, NULL);
+    FeatureType *own = feature_type_create(RECORDOID, InvalidOid, NULL);
 
     MemoryContextSwitchTo(caller);
     return own;

@@ -43,7 +43,7 @@ typedef struct FeatureType {
  * These allocate in the current context. UNKNOWNOID stands for an untyped literal, whose values are
  * C strings. `name` may be NULL.
  */
-FeatureType *feature_type_create(Oid declared, const char *name);
+FeatureType *feature_type_create(Oid declared, Oid collation, const char *name);
 
 /* A row whose columns come already split, at these positions of a tuple. */
 FeatureType *feature_type_of_columns(TupleDesc descriptor, const int *positions, int count);
