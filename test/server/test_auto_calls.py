@@ -332,6 +332,17 @@ class Models(PaymentsTest):
             dict(self.rows("SELECT id, lof_predict(model, new) FROM new, models")),
         )
 
+    def test_arrays_of_many_lengths_are_left_out(self):
+        query = "SELECT id, lof_predict(model, new) FROM new, lof_fit_table('pay')"
+        for table in ("pay", "new"):
+            self.db.execute(f"ALTER TABLE {table} ADD items int[], ADD n int DEFAULT 4")
+        expected = dict(self.rows(query))
+        self.db.execute("""
+            UPDATE pay SET items = array_fill(id, ARRAY[2 + id % 3]);
+            UPDATE new SET items = array_fill(id, ARRAY[id - 1])""")
+        self.assert_same(dict(self.rows(query)), expected)
+        self.assertIn("items (", self.notices[-1][1])
+
     def test_a_category_may_be_an_untyped_literal(self):
         for columns, row in (("amount, channel", "(150, {})"), ("channel", "{}")):
             for literal in ("'web'", "'wbe'", "NULL"):

@@ -17,7 +17,10 @@ typedef struct LofModelFields {
     int32_t count;      /* 0 if every row was NULL */
     int32_t *widths;    /* 0 for an array that was always NULL, which takes one column */
     const char **names; /* UTF-8; empty for a field without one */
-    bool *ignores_case; /* only method auto stores these; to write, NULL means that none does */
+
+    /* Only method auto stores these. To write, NULL means false for every field. */
+    bool *ignores_case;
+    bool *is_ragged; /* its arrays differed in length, so it was fitted as all NULL */
 } LofModelFields;
 
 typedef struct LofModel {

@@ -71,14 +71,14 @@ static void transfer_kind(LofCodec *codec, LofModel *head)
     transfer_list(codec, &head->group_columns, 0, is_auto ? LOF_MAX_DIMS : 0);
 }
 
-static void transfer_case_rules(LofCodec *codec, LofModelFields *fields)
+static void transfer_flags(LofCodec *codec, bool **flags, int32_t count)
 {
     if (lof_codec_has_input(codec))
-        fields->ignores_case = LOF_NEW_ZEROED(codec->env, bool, fields->count);
-    for (int32_t i = 0; i < fields->count && lof_codec_ok(codec); i++) {
+        *flags = LOF_NEW_ZEROED(codec->env, bool, count);
+    for (int32_t i = 0; i < count && lof_codec_ok(codec); i++) {
         bool unset = false;
-        bool *rule = fields->ignores_case ? &fields->ignores_case[i] : &unset;
-        INT(*rule, "case rules", false, true);
+        bool *flag = *flags ? &(*flags)[i] : &unset;
+        INT(*flag, "field flags", false, true);
     }
 }
 
@@ -87,8 +87,9 @@ static void transfer_auto(LofCodec *codec, LofModel *head)
     INT(head->dims, "dimensions", 1, LOF_MAX_DIMS);
     DOUBLE(head->cut, "cut", RANGE(-INFINITY, INFINITY));
     transfer_fields(codec, head, 0);
-    transfer_case_rules(codec, &head->fields);
-    transfer_case_rules(codec, &head->group_columns);
+    transfer_flags(codec, &head->fields.ignores_case, head->fields.count);
+    transfer_flags(codec, &head->fields.is_ragged, head->fields.count);
+    transfer_flags(codec, &head->group_columns.ignores_case, head->group_columns.count);
     head->auto_model = lof_auto_code(codec, head->auto_model);
     if (!head->auto_model)
         return;

@@ -65,15 +65,14 @@ static FeatureType *describe_features(TupleDesc descriptor, Selection columns)
 }
 
 /* A column of a composite type has other fields than the one that was chosen. */
-static CategoryRule *find_rules(const ColumnChoice *choice, const FeatureType *type,
-                                Selection columns)
+static FieldRule *find_rules(const ColumnChoice *choice, const FeatureType *type, Selection columns)
 {
-    CategoryRule *rules = palloc0(columns.count * sizeof(CategoryRule));
+    FieldRule *rules = palloc0(columns.count * sizeof(FieldRule));
 
     for (int i = 0, field = 0; i < choice->count; i++)
         if (!choice->columns[i].why_left_out)
-            rules[field++] =
-                (CategoryRule){choice->columns[i].is_foreign_key, choice->columns[i].ignores_case};
+            rules[field++] = (FieldRule){choice->columns[i].is_foreign_key,
+                                         .ignores_case = choice->columns[i].ignores_case};
     return columns.count == 1 && type->is_row ? NULL : rules;
 }
 
@@ -118,10 +117,9 @@ static void begin_side(TableReader *reader, Side *side)
     features->rules = reader->rules;
     features->are_default = reader->query.choice.is_default;
 
-    /* New rows could not be held to a column that is left out so late. */
+    /* With a reference, the two sides could disagree on which columns to leave out. */
     features->drops_ragged = reader->options.detector == LOF_DETECTOR_AUTO &&
-                             features->are_default && reader->side_count == 1 &&
-                             !reader->function->fits;
+                             features->are_default && reader->side_count == 1;
     if (reader->pools)
         features->groups =
             groups_create(context, datums_column_names(reader->partition.values),

@@ -28,7 +28,7 @@ struct TableReader {
     int side_count;
     Side sides[SIDE_COUNT];
     FmgrInfo **equality; /* of each partition column */
-    CategoryRule *rules; /* of each feature */
+    FieldRule *rules;    /* of each feature */
     KeyFormat *group_format;
     bool pools;
     bool has_announced; /* its columns */

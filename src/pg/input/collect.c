@@ -11,6 +11,8 @@
 #include "pg/input/float4_matrix.h"
 #include "pg/values/vectors.h"
 
+static const char ragged[] = "arrays of differing lengths";
+
 Features *features_create(MemoryContext owner, FeatureType *type, const LofOptions *options)
 {
     Features *features = MemoryContextAlloc(owner, sizeof(Features));
@@ -88,9 +90,11 @@ static void prepare_for_auto(Features *features)
         MemoryContextAllocZero(features->owner, type->count * sizeof(Categories *));
     for (int i = 0; i < type->count; i++) {
         const Field *field = &type->fields[i];
-        CategoryRule rule = features->rules ? features->rules[i]
-                                            : (CategoryRule){.ignores_case = field->ignores_case};
+        FieldRule rule =
+            features->rules ? features->rules[i] : (FieldRule){.ignores_case = field->ignores_case};
 
+        if (rule.is_ragged)
+            features->left_out[i] = ragged;
         if (field->is_category || (rule.is_code && can_be_code(field)))
             features->categories[i] =
                 categories_create(features->owner, getBaseType(field->type), rule.ignores_case);
@@ -127,15 +131,30 @@ static void set_width(Features *features, int field, int32 first_column, int32 w
     features->widths[field] = width;
 }
 
-static void blank_field(Features *features, int field, int32 first_column)
+static inline bool is_left_out(const Features *features, int field)
 {
-    int32 first_row = features->left_out[field] ? features->rows.count - 1 : 0;
+    return features->left_out && features->left_out[field];
+}
 
-    for (int32 row = first_row; row < features->rows.count; row++) {
+/* Makes it an array that was always NULL, so that the length that came first leaves no trace. */
+static void drop_field(Features *features, int field, int32 at)
+{
+    size_t old_dims = features->rows.dims;
+    int32 width = Max(features->widths[field], 1);
+
+    features->rows.dims -= width - 1;
+    for (int32 row = 0; row < features->rows.count; row++) {
+        const double *from = (double *) features->matrix.data + row * old_dims;
+        double *to = row_at(features, row);
+
         CHECK_FOR_INTERRUPTS();
-        fill_missing(row_at(features, row) + first_column, Max(features->widths[field], 1));
+        memmove(to, from, at * sizeof(double));
+        to[at] = NAN;
+        memmove(to + at + 1, from + at + width, (old_dims - at - width) * sizeof(double));
     }
-    features->left_out[field] = "arrays of differing lengths";
+    features->matrix.size = features->rows.count * row_bytes(features);
+    features->widths[field] = 0;
+    features->left_out[field] = ragged;
 }
 
 static void accept_shape(Features *features, int field, int32 first_column, Vector vector)
@@ -177,7 +196,7 @@ static pg_attribute_always_inline void read_field(Features *features, int index,
 
     if (unlikely(field->cast && !datum.isnull && !categories))
         datum = field_cast(features->type, field, datum.value);
-    if (unlikely(datum.isnull)) {
+    if (unlikely(datum.isnull || (field->is_array && is_left_out(features, index)))) {
         fill_missing(last_row(features) + column, Max(features->widths[index], 1));
     } else if (categories) {
         last_row(features)[column] = categories_code(categories, datum.value);
@@ -185,10 +204,9 @@ static pg_attribute_always_inline void read_field(Features *features, int index,
         Vector vector = vector_open(datum.value);
         bool is_new_shape = vector.dimensions != 1 || vector.length != features->widths[index];
 
-        if (unlikely(features->drops_ragged) &&
-            (features->left_out[index] ||
-             (is_new_shape && (vector.dimensions != 1 || features->widths[index] != 0)))) {
-            blank_field(features, index, column);
+        if (unlikely(is_new_shape && features->drops_ragged) &&
+            (vector.dimensions != 1 || features->widths[index] != 0)) {
+            drop_field(features, index, column);
             return;
         }
         if (unlikely(is_new_shape))

@@ -11,10 +11,11 @@
 #include "pg/runtime/memory.h"
 
 /* New rows are read as their history was, whatever their own types. */
-typedef struct CategoryRule {
+typedef struct FieldRule {
     bool is_code; /* whole numbers and untyped literals are categories */
     bool ignores_case;
-} CategoryRule;
+    bool is_ragged; /* its arrays differed in length, so it is not read */
+} FieldRule;
 
 typedef struct Features {
     FeatureType *type;
@@ -44,9 +45,9 @@ typedef struct Features {
     ByteBuffer shifts;
 
     /* For method auto. A category takes one column of the matrix, which holds its code. */
-    Categories **categories;   /* by field, with NULL for a number */
-    const CategoryRule *rules; /* by field, or NULL to go by their types */
-    bool are_default;          /* the caller did not choose the fields */
+    Categories **categories; /* by field, with NULL for a number */
+    const FieldRule *rules;  /* by field, or NULL to go by their types */
+    bool are_default;        /* the caller did not choose the fields */
     bool drops_ragged; /* a field whose arrays differ in length is left out, rather than an error */
     const char **left_out; /* by field: why it proved to be of no use, or NULL */
     Groups *groups;        /* NULL if there are none */

@@ -30,7 +30,7 @@ LofModel model_of_features(Features *features, const char *const *written)
     const LofRows *rows = features_rows(features);
     int count = features->widths ? features->type->count : 0;
     LofModelFields fields = {count, features->widths, palloc(count * sizeof(char *)),
-                             palloc(count * sizeof(bool))};
+                             palloc(count * sizeof(bool)), palloc(count * sizeof(bool))};
 
     for (int i = 0; i < count; i++) {
         const Field *field = &features->type->fields[i];
@@ -38,6 +38,7 @@ LofModel model_of_features(Features *features, const char *const *written)
         fields.names[i] = stored_name(has_own_name(field) || !written ? field->name : written[i]);
         fields.ignores_case[i] = features->categories && features->categories[i] &&
                                  categories_ignore_case(features->categories[i]);
+        fields.is_ragged[i] = features->left_out && features->left_out[i];
     }
     return (LofModel){.options = features->options, .dims = rows->dims, .fields = fields};
 }
@@ -46,7 +47,7 @@ LofModelFields model_group_columns(const DatumBuffer *values)
 {
     int count = values->columns.count;
     LofModelFields fields = {count, palloc0(count * sizeof(int32)), palloc(count * sizeof(char *)),
-                             palloc(count * sizeof(bool))};
+                             .ignores_case = palloc(count * sizeof(bool))};
 
     for (int i = 0; i < count; i++) {
         Form_pg_attribute column = datums_attribute(values, i);
@@ -119,14 +120,14 @@ static FeatureType *select_by_name(const LofModel *model, FeatureType *type)
     return places ? feature_type_select(type, places, model->fields.count) : type;
 }
 
-static const CategoryRule *find_rules(const LofModel *model, int count)
+static const FieldRule *find_rules(const LofModel *model, int count)
 {
     const LofAutoInfo *fitted = lof_auto_info(model->auto_model);
-    CategoryRule *rules = palloc0(count * sizeof(CategoryRule));
+    FieldRule *rules = palloc0(count * sizeof(FieldRule));
 
     for (int i = 0; i < Min(count, fitted->column_count); i++)
-        rules[i] = (CategoryRule){fitted->columns[i].type == LOF_AUTO_CATEGORY,
-                                  model->fields.ignores_case[i]};
+        rules[i] = (FieldRule){fitted->columns[i].type == LOF_AUTO_CATEGORY,
+                               model->fields.ignores_case[i], model->fields.is_ragged[i]};
     return rules;
 }
 

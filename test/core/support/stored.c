@@ -33,7 +33,7 @@ bool store_input(LofEnv *env, const Input *input, Stored *stored)
     if (!stored->fitted || !lof_rank_rows(env, stored->fitted))
         return false;
     *width = rows.dims;
-    stored->fields = (LofModelFields){1, width, &name, NULL};
+    stored->fields = (LofModelFields){1, width, .names = &name};
     return write_model(env, &(LofModel){.fields = stored->fields, .analysis = stored->fitted},
                        stored);
 }
