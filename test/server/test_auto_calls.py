@@ -226,6 +226,15 @@ class Columns(PaymentsTest):
         self.assert_same(self.scores("'pay', method => 'auto'"), expected)
         self.assertIn("items (", self.notices[-1][1])
 
+    def test_a_column_that_is_left_out_makes_no_row_missing(self):
+        expected = self.scores("'pay', method => 'auto'")
+        self.db.execute("""
+            ALTER TABLE pay ADD items int[];
+            UPDATE pay SET items = array_fill(id, ARRAY[1 + id % 3])""")
+        self.assert_same(self.scores("'pay', method => 'auto', missing => 'error'"), expected)
+        self.db.execute("ALTER TABLE pay ADD unused numeric")
+        self.assert_same(self.scores("'pay', method => 'auto', missing => 'skip'"), expected)
+
     def test_a_reader_learns_nothing_of_hidden_rows_and_columns(self):
         self.administer("CREATE ROLE auditor")
         self.addCleanup(self.administer, "DROP ROLE auditor")

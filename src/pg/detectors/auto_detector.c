@@ -50,12 +50,16 @@ static LofCounts count_rows(const double *scores, int32 count, bool has_history)
     return counts;
 }
 
-static bool lacks_a_number(const LofAutoTable *table, int32 row)
+/* A gap in a column that is left out is none. */
+static bool lacks_a_number(const Features *rows, const LofAutoTable *table,
+                           const LofAutoInfo *fitted, int32 row)
 {
     for (int32 i = 0; i < table->column_count; i++) {
         const LofAutoColumn *column = &table->columns[i];
+        bool counts = column->type != LOF_AUTO_CATEGORY && !rows->left_out[i] &&
+                      fitted->columns[i].use <= LOF_AUTO_USED_AS_CODE;
 
-        for (int32 j = 0; column->type != LOF_AUTO_CATEGORY && j < column->width; j++)
+        for (int32 j = 0; counts && j < column->width; j++)
             if (isnan(column->numbers[row * column->stride + j]))
                 return true;
     }
@@ -79,7 +83,7 @@ static AutoScoring *score_table(LofEnv *env, Features *rows, LofAutoModels model
     host_check(env);
     for (int32 row = 0; row < table->row_count; row++) {
         CHECK_FOR_INTERRUPTS();
-        if (!has_history || !has_columns || (skips && lacks_a_number(table, row)))
+        if (!has_history || !has_columns || (skips && lacks_a_number(rows, table, fitted, row)))
             scores[row] = NAN;
     }
     *result = (AutoScoring){{&auto_detector, env, rows, .count = table->row_count,

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
-
 #include "pg/input/feature_columns.h"
 
 char *features_place(const Features *features, const char *column)
@@ -30,6 +28,19 @@ static void refuse_missing(const char *detail)
             errhint("Filter such rows out, or set missing to 'skip' or 'median'."));
 }
 
+/* Under method auto, a NULL category is a value, and a column that is left out holds only gaps. */
+static bool may_be_missing(const Features *features, int32 column)
+{
+    if (!features->categories)
+        return false;
+
+    int field = 0;
+
+    while ((column -= Max(features->widths[field], 1)) >= 0)
+        field++;
+    return features->categories[field] || features->left_out[field];
+}
+
 static void check_value(Features *features, int32 column, double value)
 {
     if (isinf(value) && !features->are_scores && features->options.detector != LOF_DETECTOR_AUTO)
@@ -39,7 +50,7 @@ static void check_value(Features *features, int32 column, double value)
                           place_of_column(features, column)),
                 errhint("Filter such rows out, or replace the value with NULL."));
     if (isnan(value) && features->options.missing == LOF_MISSING_ERROR &&
-        features_columns(features)[column].type != TEXTOID)
+        !may_be_missing(features, column))
         refuse_missing(
             psprintf("The value in %s is NULL or NaN.", place_of_column(features, column)));
 }
