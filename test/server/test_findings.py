@@ -81,9 +81,16 @@ class Findings(ServerTest):
             )
 
     def test_two_columns_that_go_wrong_together_are_one_finding(self):
-        keys = self.spoil("grams = grams + 900, tax = tax + 9, total = total + 9", DAY)
+        """In some rows one is the farther out, and in some the other."""
+        self.spoil(
+            "grams = grams + 500, tax = tax + 3, total = total + 3", f"{DAY} AND id % 120 = 11"
+        )
+        heavy = self.spoil("grams = grams + 700", f"{DAY} AND id % 240 = 11")
+        taxed = self.spoil("tax = tax + 6, total = total + 6", f"{DAY} AND id % 240 = 131")
         self.assert_found(
-            self.findings(), keys, ".* higher than usual.*, all with sold on 2024-03-12"
+            self.findings(),
+            heavy | taxed,
+            "(grams or tax|tax or grams) higher than usual, all with sold on 2024-03-12",
         )
 
     def test_a_day_is_that_of_the_session(self):
@@ -150,7 +157,8 @@ class Findings(ServerTest):
             CREATE TABLE odd AS
             SELECT i AS id, CASE WHEN i < 90 THEN i / 30 END AS part,
                    CASE WHEN i / 30 % 2 = 1 THEN i * i END AS n,
-                   CASE WHEN i / 30 % 2 = 1 THEN (i * i, date '5874897-01-01' - i)::pair END AS pair,
+                   CASE WHEN i / 30 % 2 = 1 THEN (i * i, date '5874897-01-01' - i)::pair END
+                       AS pair,
                    CASE WHEN i / 30 > 0 THEN array_fill(tan(i), ARRAY[20]) END AS v,
                    timestamptz '4000-01-01 BC' + i * i * interval '20 years' AS moment
             FROM generate_series(0, 119) i
