@@ -170,7 +170,12 @@ static const char *yardstick(const Summary *summary)
 
 static char *too_far(const Summary *summary)
 {
-    double factor = common_factor(&summary->survey);
+    const Focus *focus = &summary->finding->focus;
+
+    /* The top of a long tail is also many times the usual, but is not confined to some days. */
+    bool is_dated =
+        focus->trait && focus->trait->type == DATEOID && focus->rows == summary->finding->count;
+    double factor = is_dated ? common_factor(&summary->survey) : 0;
 
     if (factor > 0)
         return psprintf("%s %s", subjects(summary, " or "), display_factor(factor));
