@@ -362,6 +362,16 @@ class Models(PaymentsTest):
                         FROM lof_fit_table('pay', '{columns}')""")
                     self.assertEqual(untyped, typed)
 
+    def test_an_array_that_was_always_null_is_not_read(self):
+        scores = "SELECT id, lof_predict(model, new) FROM new, models"
+        self.db.execute("""
+            ALTER TABLE pay ADD embedding real[];
+            ALTER TABLE new ADD embedding real[];
+            CREATE TABLE models AS SELECT * FROM lof_fit_table('pay')""")
+        expected = dict(self.rows(scores))
+        self.db.execute("UPDATE new SET embedding = '{1, 2, 3}'")
+        self.assert_same(dict(self.rows(scores)), expected)
+
     def test_a_row_that_does_not_fit_the_model(self):
         self.db.execute("CREATE TABLE models AS SELECT * FROM lof_fit_table('pay')")
         for columns, message in (

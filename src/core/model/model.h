@@ -20,7 +20,6 @@ typedef struct LofModelFields {
 
     /* Only method auto stores these. To write, NULL means false for every field. */
     bool *ignores_case;
-    bool *is_ragged; /* its arrays differed in length, so it was fitted as all NULL */
 } LofModelFields;
 
 typedef struct LofModel {

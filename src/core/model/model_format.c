@@ -88,7 +88,6 @@ static void transfer_auto(LofCodec *codec, LofModel *head)
     DOUBLE(head->cut, "cut", RANGE(-INFINITY, INFINITY));
     transfer_fields(codec, head, 0);
     transfer_flags(codec, &head->fields.ignores_case, head->fields.count);
-    transfer_flags(codec, &head->fields.is_ragged, head->fields.count);
     transfer_flags(codec, &head->group_columns.ignores_case, head->group_columns.count);
     head->auto_model = lof_auto_code(codec, head->auto_model);
     if (!head->auto_model)

@@ -93,7 +93,7 @@ static void prepare_for_auto(Features *features)
         FieldRule rule =
             features->rules ? features->rules[i] : (FieldRule){.ignores_case = field->ignores_case};
 
-        if (rule.is_ragged)
+        if (rule.is_unread)
             features->left_out[i] = ragged;
         if (field->is_category || (rule.is_code && can_be_code(field)))
             features->categories[i] =

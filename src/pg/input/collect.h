@@ -14,7 +14,7 @@
 typedef struct FieldRule {
     bool is_code; /* whole numbers and untyped literals are categories */
     bool ignores_case;
-    bool is_ragged; /* its arrays differed in length, so it is not read */
+    bool is_unread; /* its arrays count as NULL */
 } FieldRule;
 
 typedef struct Features {

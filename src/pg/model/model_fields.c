@@ -30,7 +30,7 @@ LofModel model_of_features(Features *features, const char *const *written)
     const LofRows *rows = features_rows(features);
     int count = features->widths ? features->type->count : 0;
     LofModelFields fields = {count, features->widths, palloc(count * sizeof(char *)),
-                             palloc(count * sizeof(bool)), palloc(count * sizeof(bool))};
+                             palloc(count * sizeof(bool))};
 
     for (int i = 0; i < count; i++) {
         const Field *field = &features->type->fields[i];
@@ -38,7 +38,6 @@ LofModel model_of_features(Features *features, const char *const *written)
         fields.names[i] = stored_name(has_own_name(field) || !written ? field->name : written[i]);
         fields.ignores_case[i] = features->categories && features->categories[i] &&
                                  categories_ignore_case(features->categories[i]);
-        fields.is_ragged[i] = features->left_out && features->left_out[i];
     }
     return (LofModel){.options = features->options, .dims = rows->dims, .fields = fields};
 }
@@ -120,6 +119,7 @@ static FeatureType *select_by_name(const LofModel *model, FeatureType *type)
     return places ? feature_type_select(type, places, model->fields.count) : type;
 }
 
+/* An array of no width was always NULL, or differed in length, so the model knows nothing of it. */
 static const FieldRule *find_rules(const LofModel *model, int count)
 {
     const LofAutoInfo *fitted = lof_auto_info(model->auto_model);
@@ -127,7 +127,7 @@ static const FieldRule *find_rules(const LofModel *model, int count)
 
     for (int i = 0; i < Min(count, fitted->column_count); i++)
         rules[i] = (FieldRule){fitted->columns[i].type == LOF_AUTO_CATEGORY,
-                               model->fields.ignores_case[i], model->fields.is_ragged[i]};
+                               model->fields.ignores_case[i], model->fields.widths[i] == 0};
     return rules;
 }
 
