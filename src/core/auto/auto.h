@@ -152,10 +152,10 @@ bool lof_auto_explain(LofEnv *env, const LofAutoModel *model, const LofAutoTable
 /* ---- Storing ---- */
 
 /*
- * Measures or writes `model` and returns it. Given NULL and a codec with input, it returns the
+ * Measures or writes `given` and returns it. With NULL and a codec with input, it returns the
  * model read, which is safe to use whatever the bytes were; checking takes the same memory as
  * reading. It returns NULL unless lof_codec_ok().
  */
-const LofAutoModel *lof_auto_code(LofCodec *codec, const LofAutoModel *model);
+const LofAutoModel *lof_auto_code(LofCodec *codec, const LofAutoModel *given);
 
 #endif

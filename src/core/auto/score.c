@@ -8,7 +8,7 @@
 #define BY_CHANCE 5            /* what that is in a table of a few columns */
 #define USUAL_RAGGEDNESS 0.56  /* of isolation: how far its tail begins, over its median */
 #define REMOTENESS_WEIGHT 0.9
-#define ISOLATION_WEIGHT 1.4
+#define ISOLATION_WEIGHT 1.55
 #define ORDINARY_ISOLATION 3.3 /* the surprise that it must pass to count */
 #define FULL_SUPPORT 6.5       /* the surprise at which a cloud agrees in full */
 #define DILUTING_AXES 96.0     /* among which one far number hardly shows */
@@ -208,7 +208,7 @@ static void score_blocks(void *job, int worker, int64_t begin, int64_t end)
         lof_block_read(model, rows, block);
         lof_block_take_logs(model, block);
         lof_score_block(model, block, verdicts);
-        for (int32_t i = 0; i < rows.count; i++)
+        for (int32_t i = 0; i < block->count; i++)
             scoring->scores[row_at(rows, i)] = verdicts[i].score;
     }
 }

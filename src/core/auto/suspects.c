@@ -146,7 +146,7 @@ static double prior_of(const Inquiry *inquiry, const Suspect *suspect)
 
 static void try_repairs(Inquiry *inquiry)
 {
-    int32_t ends[MOST_SUSPECTS];
+    int32_t ends[MOST_SUSPECTS] = {0};
     for (int32_t s = 0; s < inquiry->suspect_count; s++) {
         int32_t f = inquiry->suspects[s].feature;
         int32_t limit = inquiry->block.count + TRIALS_PER_SUSPECT;

@@ -108,7 +108,7 @@ static void attribute_to_axes(const Cloud *cloud, const float *difference, doubl
 void lof_points_attribute(const LofAutoModel *model, const Cloud *cloud, const Block *block,
                           const float *difference, double *shares)
 {
-    double parts[MOST_AXES];
+    double parts[MOST_AXES] = {0};
     double totals[MOST_AXES] = {0};
     attribute_to_axes(cloud, difference, parts);
     for (int32_t f = 0, coordinate = 0; f < model->feature_count; f++) {

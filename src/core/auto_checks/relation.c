@@ -128,7 +128,7 @@ static void select_terms(Regression *regression, int32_t most, double least_gain
     int32_t target = count - 1;
     double *matrix = regression->matrix;
     double variance = matrix[target * count + target];
-    double diagonal[MOST_LINKED];
+    double diagonal[MOST_LINKED] = {0};
     for (int32_t c = 0; c < count; c++)
         diagonal[c] = matrix[c * count + c];
     uint64_t taken = 0;

@@ -35,7 +35,7 @@ static void subtract_column(Rows rows, int32_t column, double *numbers)
 {
     for (int32_t done = 0; done < rows.count; done += CHUNK) {
         Rows chunk = rows_from(rows, done, CHUNK);
-        double earlier[CHUNK];
+        double earlier[CHUNK] = {0};
         read_numbers(chunk, column, 0, earlier);
         for (int32_t i = 0; i < chunk.count; i++)
             numbers[done + i] = finite_time(numbers[done + i]) - finite_time(earlier[i]);

@@ -241,7 +241,7 @@ static void judge_signs(Feature *feature, const double *sorted, int32_t count, i
     Profile *profile = &feature->profile;
     int32_t negatives = count_below(sorted, count, 0, false);
     int32_t zeros = count_below(sorted, count, 0, true) - negatives;
-    profile->if_negative = 1.2 * rarity(negatives - own, count - own);
+    profile->if_negative = rarity(negatives - own, count - own);
     if (feature->facet.aspect == LOF_AUTO_SPAN && count >= 20 && negatives <= count / 20)
         profile->if_negative = 4 * FLAGGED;
     if (!profile->is_skewed)
