@@ -35,7 +35,7 @@ static void subtract_column(Rows rows, int32_t column, double *numbers)
 {
     for (int32_t done = 0; done < rows.count; done += CHUNK) {
         Rows chunk = rows_from(rows, done, CHUNK);
-        double earlier[CHUNK] = {0};
+        double earlier[CHUNK];
         read_numbers(chunk, column, 0, earlier);
         for (int32_t i = 0; i < chunk.count; i++)
             numbers[done + i] = finite_time(numbers[done + i]) - finite_time(earlier[i]);
@@ -86,7 +86,7 @@ static void number_keys(Rows rows, LofAutoFacet facet, uint64_t *keys)
 {
     for (int32_t done = 0; done < rows.count; done += CHUNK) {
         Rows chunk = rows_from(rows, done, CHUNK);
-        double numbers[CHUNK];
+        double numbers[CHUNK] = {0};
         lof_facet_numbers(chunk, facet, numbers);
         for (int32_t i = 0; i < chunk.count; i++)
             keys[done + i] = isnan(numbers[i]) ? NULL_KEY : hash_on(0, bits_of(numbers[i]));
