@@ -24,7 +24,7 @@ WINDOWS = {
     "lof_context": "lof_context(features, features[1], $k, '$metric')",
     "lof_custom": "lof_custom(features[1], 'gap(float8, float8)', $k)",
     "lof_bagging": "lof_bagging(features, $k, 2, 'breadth_first', metric => '$metric')",
-    "lof_dbscan": "lof_dbscan(features, 0.5, $k, '$metric')",
+    "lof_dbscan": "lof_dbscan(features, 30, $k, '$metric')",
     "lof_optics": "lof_optics(features, $k, NULL, '$metric')",
     "lof_unify": "lof_unify(abs(features[1]), 'gamma')",
     "lof_ensemble": "lof_ensemble(features, 'greedy')",

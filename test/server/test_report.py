@@ -220,6 +220,11 @@ class Report(Pages):
         )
         self.assertRegex(text(root), r"room for \d{2,3} of the 3,000 rows")
 
+    def test_no_all_clear_without_a_column(self):
+        self.make_orders()
+        root = self.report("'t', '-kind, -amount, -fee'")
+        self.assertEqual(text(root.find(".//*[@class='lead']")), "No column could be scored.")
+
     def test_degenerate_tables(self):
         cases = {
             "1, 1 WHERE false": "no rows to score",

@@ -29,6 +29,8 @@ static void append_verdict(StringInfo out, const Report *report)
         appendStringInfoString(out, "<b>There are no rows to score.</b>");
     else if (tally->scored == 0)
         appendStringInfoString(out, "<b>No row could be scored.</b>");
+    else if (report->columns == NIL)
+        appendStringInfoString(out, "<b>No column could be scored.</b>");
     else if (tally->flagged == 0)
         appendStringInfo(out, "<b>No outliers</b> among %s.",
                          display_quantity(tally->scored, "row"));

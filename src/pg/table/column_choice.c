@@ -184,7 +184,7 @@ void columns_announce(const ColumnChoice *choice, const char *function, bool giv
     for (int i = 0; i < choice->count; i++)
         gives_reasons |= choice->columns[i].why_left_out == untrusted;
     if (choice->is_default || scored < choice->count)
-        ereport(NOTICE,
+        ereport(scored > 0 ? NOTICE : WARNING,
                 errmsg("%s is scoring these columns of \"%s\": %s", function, choice->relation,
                        scored > 0 ? list_columns(choice, false) : "none"),
                 gives_reasons ? detail_left_out(choice) : 0);
