@@ -133,7 +133,7 @@ static bool is_readable(const LofAutoInfo *info, LofAutoFacet facet, bool is_cat
         return info->is_pooled && is_category && facet.aspect == LOF_AUTO_VALUE;
     const LofAutoColumnInfo *column = &info->columns[facet.column];
     const LofAutoColumnInfo *since = &info->columns[facet.since];
-    if (column->use > LOF_AUTO_USED_AS_CODE || facet.element >= column->width)
+    if (!lof_auto_is_used(column->use) || facet.element >= column->width)
         return false;
     if (column->type == LOF_AUTO_CATEGORY)
         return is_category && facet.aspect == LOF_AUTO_VALUE;

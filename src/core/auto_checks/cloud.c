@@ -51,13 +51,13 @@ VECTORISED static void search_lanes(const Cloud *cloud, const float *point, bool
     for (int lane = 0; lane < LANES; lane++)
         keys[lane] = NO_KEY;
     int32_t skipped = skips_copies ? 0 : -1;
-    const Eight *prototypes = (const Eight *) cloud->prototypes;
+    const EightFloats *prototypes = (const EightFloats *) cloud->prototypes;
     for (int32_t layer = 0; layer < cloud->layers; layer++) {
-        Eight squares[LANES / 8] = {0};
+        EightFloats squares[LANES / 8] = {0};
         for (int32_t a = 0; a < cloud->axes; a++) {
 #pragma GCC unroll 4
             for (int part = 0; part < LANES / 8; part++) {
-                Eight difference = *prototypes++ - point[a];
+                EightFloats difference = *prototypes++ - point[a];
                 squares[part] += difference * difference;
             }
         }

@@ -9,8 +9,16 @@
 
 #define PLAINLY_BROKEN 30    /* the deviation from an exact relation that no rounding explains */
 #define MOST_LEFT_WITHIN 0.5 /* share of the variance, for a category to get a rule */
-#define RULES_PER_TARGET 4
-#define TREE_WORK 8e6 /* rows times targets times conditions */
+#define TREE_WORK 8e6        /* rows times targets times conditions */
+
+/* The places of one number's rules. */
+enum {
+    RELATION_RULE,
+    TREE_RULE,
+    CLASS_RULE,
+    EXCUSING_RULE,
+    RULES_PER_TARGET
+};
 
 /* One thread's room, for each row. */
 typedef struct Scratch {
@@ -180,14 +188,14 @@ static void fit_class_rule(const Fitting *fitting, int32_t category, const Block
 
 static void fit_target(const Fitting *fitting, int32_t target, const Scratch *scratch, Rule *rules)
 {
-    if (!lof_relation_fit(fitting->env, fitting->designs, target, &rules[0].relation))
+    if (!lof_relation_fit(fitting->env, fitting->designs, target, &rules[RELATION_RULE].relation))
         return;
-    bool is_related = rules[0].relation.term_count > 0;
+    bool is_related = rules[RELATION_RULE].relation.term_count > 0;
     if (is_related)
-        fit_tree_rule(fitting, true, scratch, &rules[0]);
-    fit_tree_rule(fitting, !is_related, scratch, &rules[1]);
-    int32_t category = most_telling(fitting, &rules[2], scratch->residuals);
-    fit_class_rule(fitting, category, fitting->sample, scratch, &rules[2]);
+        fit_tree_rule(fitting, true, scratch, &rules[RELATION_RULE]);
+    fit_tree_rule(fitting, !is_related, scratch, &rules[TREE_RULE]);
+    int32_t category = most_telling(fitting, &rules[CLASS_RULE], scratch->residuals);
+    fit_class_rule(fitting, category, fitting->sample, scratch, &rules[CLASS_RULE]);
 }
 
 /* A category with a class that lies mostly far out in a column, or -1. */
@@ -227,11 +235,12 @@ static void begin_target(const Fitting *fitting, int32_t target, const Scratch *
     int32_t far = 0;
     for (int32_t i = 0; i < sample->count; i++)
         far += scratch->bins[i] = surprises[i] > FLAGGED;
-    rules[3].excuses = true;
+    rules[EXCUSING_RULE].excuses = true;
     if (fitting->model->info.is_pooled)
-        fit_class_rule(fitting, 0, fitting->grouped, scratch, &rules[3]);
+        fit_class_rule(fitting, 0, fitting->grouped, scratch, &rules[EXCUSING_RULE]);
     else if (far > 2)
-        fit_class_rule(fitting, accounting_for(fitting, surprises), sample, scratch, &rules[3]);
+        fit_class_rule(fitting, accounting_for(fitting, surprises), sample, scratch,
+                       &rules[EXCUSING_RULE]);
     for (int32_t i = 0; i < sample->count; i++) {
         if (scratch->bins[i])
             values[i] = logs[i] = NAN;

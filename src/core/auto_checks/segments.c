@@ -8,7 +8,6 @@
 #define RESTING_WEIGHT 3.5
 #define DOUBTED_DEVIATIONS 0.03 /* share on each side */
 #define LEAST_TAIL_SCALE 0.25   /* about that of a normal distribution */
-#define MOST_SUMMARISED 4096    /* rows of one segment */
 #define TAIL_ROWS 16384
 #define PRIOR_ROWS 4.0
 

@@ -25,21 +25,22 @@ VECTORISED void lof_cloud_whiten(const Cloud *cloud, const float *points, int32_
     for (int32_t i = 0; i < count; i++) {
         const float *point = points + i * axes;
         for (int32_t b = axes - 8; b >= 0; b -= 8) {
-            Eight sums[2] = {0};
+            EightFloats sums[2] = {0};
             for (int32_t a = 0; a < b + 8; a += 2) {
-                sums[0] += point[a] * *(const Eight *) (cloud->whitening + a * axes + b);
-                sums[1] += point[a + 1] * *(const Eight *) (cloud->whitening + (a + 1) * axes + b);
+                sums[0] += point[a] * *(const EightFloats *) (cloud->whitening + a * axes + b);
+                sums[1] +=
+                    point[a + 1] * *(const EightFloats *) (cloud->whitening + (a + 1) * axes + b);
             }
-            *(Eight *) (whitened + i * axes + b) = sums[0] + sums[1];
+            *(EightFloats *) (whitened + i * axes + b) = sums[0] + sums[1];
         }
     }
 }
 
 LOF_INLINE float squared_distance(const float *a, const float *b, int32_t axes)
 {
-    Eight sums = {0};
+    EightFloats sums = {0};
     for (int32_t i = 0; i < axes; i += 8) {
-        Eight difference = *(const Eight *) (a + i) - *(const Eight *) (b + i);
+        EightFloats difference = *(const EightFloats *) (a + i) - *(const EightFloats *) (b + i);
         sums += difference * difference;
     }
     return ((sums[0] + sums[4]) + (sums[1] + sums[5])) +
@@ -112,7 +113,8 @@ VECTORISED static void add_products(const Fitting *fitting, int32_t count, float
         float weight = (float) (scale * scale / count);
         for (int32_t a = 0; a < axes; a++) {
             for (int32_t b = 0; b <= a; b += 8)
-                *(Eight *) (sums + a * axes + b) += weight * step[a] * *(const Eight *) (step + b);
+                *(EightFloats *) (sums + a * axes + b) +=
+                    weight * step[a] * *(const EightFloats *) (step + b);
         }
     }
 }

@@ -18,8 +18,8 @@
 #define VECTORISED
 #endif
 
-/* Eight floats at any address, which the compiler keeps in vector registers. */
-typedef float Eight __attribute__((vector_size(32), aligned(4), may_alias));
+/* EightFloats floats at any address, which the compiler keeps in vector registers. */
+typedef float EightFloats __attribute__((vector_size(32), aligned(4), may_alias));
 
 static inline uint64_t bits_of(double value)
 {

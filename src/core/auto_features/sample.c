@@ -38,7 +38,7 @@ static void hash_chunks(void *job, int worker, int64_t begin, int64_t end)
             hash_facet(chunk, (LofAutoFacet){.column = LOF_AUTO_GROUP_COLUMN}, hashes);
         for (int32_t c = 0; c < info->column_count; c++) {
             for (int32_t e = 0;
-                 e < info->columns[c].width && info->columns[c].use <= LOF_AUTO_USED_AS_CODE; e++)
+                 e < info->columns[c].width && lof_auto_is_used(info->columns[c].use); e++)
                 hash_facet(chunk, (LofAutoFacet){.column = c, .element = e}, hashes);
         }
     }

@@ -110,7 +110,7 @@ static LofAutoUse survey_category(const Survey *survey, Feature *feature, LofAut
         use = LOF_AUTO_CONSTANT;
     else if (present >= LEAST_TO_TELL && distinct > (present >= 200 ? 0.5 : 0.8) * present)
         use = LOF_AUTO_NEARLY_UNIQUE;
-    if (use > LOF_AUTO_USED_AS_CODE)
+    if (!lof_auto_is_used(use))
         lof_classes_free(survey->env, &feature->classes);
     return use;
 }
@@ -176,7 +176,7 @@ static void recall_counters(const Survey *survey)
     int32_t count = table->column_count;
     bool has_other = false;
     for (int32_t c = 0; c < count; c++)
-        has_other |= columns[c].use <= LOF_AUTO_USED_AS_CODE;
+        has_other |= lof_auto_is_used(columns[c].use);
     for (int32_t c = 0, tries = 0; c < count; c++) {
         if (columns[c].use == LOF_AUTO_COUNTER && !has_other)
             columns[c].use = LOF_AUTO_USED;
@@ -235,7 +235,7 @@ bool lof_survey(LofEnv *env, Rows rows, LofAutoModel *model)
     if (model->info.is_pooled)
         add_category(&survey, model, (LofAutoFacet){.column = LOF_AUTO_GROUP_COLUMN});
     for (int32_t c = 0; c < count; c++) {
-        if (survey.columns[c].use <= LOF_AUTO_USED_AS_CODE)
+        if (lof_auto_is_used(survey.columns[c].use))
             add_features(&survey, model, c);
     }
     lof_free(env, survey.firsts);

@@ -64,6 +64,11 @@ typedef enum LofAutoUse {
     LOF_AUTO_NEARLY_UNIQUE
 } LofAutoUse;
 
+static inline bool lof_auto_is_used(LofAutoUse use)
+{
+    return use == LOF_AUTO_USED || use == LOF_AUTO_USED_AS_CODE;
+}
+
 typedef struct LofAutoColumnInfo {
     LofAutoType type;
     int32_t width;

@@ -57,7 +57,7 @@ static bool lacks_a_number(const Features *rows, const LofAutoTable *table,
     for (int32 i = 0; i < table->column_count; i++) {
         const LofAutoColumn *column = &table->columns[i];
         bool counts = column->type != LOF_AUTO_CATEGORY && !rows->left_out[i] &&
-                      fitted->columns[i].use <= LOF_AUTO_USED_AS_CODE;
+                      lof_auto_is_used(fitted->columns[i].use);
 
         for (int32 j = 0; counts && j < column->width; j++)
             if (isnan(column->numbers[row * column->stride + j]))
@@ -291,7 +291,7 @@ static Explanation explain(const Scoring *scoring, int32 row)
 
         named.firsts[i] = *columns;
         share.column.is_element = false;
-        if (fitted->columns[i].use <= LOF_AUTO_USED_AS_CODE)
+        if (lof_auto_is_used(fitted->columns[i].use))
             why.shares[why.share_count++] = share;
     }
     for (int32 i = 0; evidence.kind == LOF_AUTO_NOTHING && i < why.share_count; i++)

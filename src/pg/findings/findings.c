@@ -117,7 +117,7 @@ static bool is_about_a_label(const CauseKey *key)
 static Focus find_focus(const Grouper *grouper, CauseClass *class)
 {
     const CauseKey *key = &class->key;
-    bool is_own_number = key->subject.aspect == 0 && !is_about_a_label(key);
+    bool is_own_number = key->subject.aspect == VALUE_ITSELF && !is_about_a_label(key);
 
     drop_grouped_members(grouper, class);
     return focus_find(grouper->flagged->env, grouper->flagged->traits, class->members, class->loose,
@@ -238,7 +238,7 @@ static Focus second_focus(const Flagged *flagged, const Finding *finding, FieldS
 static void refocus(const Flagged *flagged, Finding *finding)
 {
     const Subject *subject = &finding->cause_class->key.subject;
-    FieldSet ignored = subject->aspect == 0 ? field_set_of(subject->field) : 0;
+    FieldSet ignored = subject->aspect == VALUE_ITSELF ? field_set_of(subject->field) : 0;
 
     for (int32 i = 0; finding->cause_class->key.kind == CAUSE_MISSING && i < finding->count; i++)
         ignored |= fields_at_fault(&flagged_row(flagged, finding->rows[i])->cause);

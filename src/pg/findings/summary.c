@@ -100,7 +100,7 @@ static Survey survey_rows(const Flagged *flagged, const Finding *finding)
 /* The subject, and the columns that are wrong with it in the same way. */
 static const char *subjects(const Summary *summary, const char *conjunction)
 {
-    List *names = summary->key->subject.aspect == 0
+    List *names = summary->key->subject.aspect == VALUE_ITSELF
                       ? fellow_columns(summary->flagged, summary->finding)
                       : NIL;
     int more = list_length(names) + 2 - MOST_NAMED;

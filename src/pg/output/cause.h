@@ -23,11 +23,13 @@ typedef enum CauseKind {
     CAUSE_VECTOR       /* a wide vector, as a whole */
 } CauseKind;
 
+#define VALUE_ITSELF 0 /* as a subject's aspect */
+
 /* A value in a row, or something that a detector reads from it, such as its time of day. */
 typedef struct Subject {
     int32 field; /* of the features, or -1 for none */
     int32 element;
-    int32 aspect;    /* 0 for the value itself; other numbers are the detector's own */
+    int32 aspect;    /* VALUE_ITSELF, or a number that is the detector's own */
     int32 direction; /* 1 if too high, -1 if too low, and 0 if that is no part of the cause */
 } Subject;
 

@@ -142,7 +142,7 @@ static void add_ordinary_dots(Dots *dots, const Scoring *scoring, const Features
 
 static bool is_number_column(const Features *features, Subject subject)
 {
-    return subject.field >= 0 && subject.aspect == 0 &&
+    return subject.field >= 0 && subject.aspect == VALUE_ITSELF &&
            !(features->categories && features->categories[subject.field]);
 }
 
