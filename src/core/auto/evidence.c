@@ -210,10 +210,9 @@ void lof_evidence_describe(const Inquiry *inquiry, const Suspect *suspect,
     if (check < first_rule_check(model))
         describe_feature(inquiry, check, evidence);
     else if (check < first_pair_check(model))
-        describe_rule(inquiry, &model->rules[check - first_rule_check(model)], evidence);
+        describe_rule(inquiry, rule_of(model, check), evidence);
     else
-        describe_pair(inquiry, &model->pairs[check - first_pair_check(model)], suspect->feature,
-                      evidence);
+        describe_pair(inquiry, pair_of(model, check), suspect->feature, evidence);
     evidence->agreeing = LOF_MIN(evidence->agreeing, evidence->peers);
 
     /* An ordinary row's oddest number may be within the usual range, and is then off its middle. */

@@ -67,9 +67,9 @@ static void accuse_by(Inquiry *inquiry, int32_t check)
     if (check < first_rule_check(model)) {
         accuse(inquiry, check, check);
     } else if (check < first_pair_check(model)) {
-        accuse(inquiry, model->rules[check - first_rule_check(model)].target, check);
+        accuse(inquiry, rule_of(model, check)->target, check);
     } else {
-        const Pair *pair = &model->pairs[check - first_pair_check(model)];
+        const Pair *pair = pair_of(model, check);
         int32_t classes[2] = {(int32_t) value_in(inquiry, pair->features[0]),
                               (int32_t) value_in(inquiry, pair->features[1])};
         int fixed =
@@ -98,11 +98,6 @@ static void list_suspects(Inquiry *inquiry, double limit)
     }
 }
 
-static const Rule *rule_of(const Inquiry *inquiry, int32_t check)
-{
-    return &inquiry->model->rules[check - first_rule_check(inquiry->model)];
-}
-
 /* The value that a check would have the feature take, or NaN. */
 static double wish_of(const Inquiry *inquiry, int32_t check, int32_t f)
 {
@@ -113,16 +108,16 @@ static double wish_of(const Inquiry *inquiry, int32_t check, int32_t f)
     if (check == f)
         return feature->profile.median;
     if (check >= first_pair_check(model)) {
-        const Pair *pair = &model->pairs[check - first_pair_check(model)];
+        const Pair *pair = pair_of(model, check);
         int side = pair->features[1] == f;
         if (pair->features[side] != f)
             return NAN;
         return lof_pair_commonest(pair, !side, (int32_t) value_in(inquiry, pair->features[!side]))
             .classes[side];
     }
-    if (check < first_rule_check(model) || rule_of(inquiry, check)->target != f)
+    if (check < first_rule_check(model) || rule_of(model, check)->target != f)
         return NAN;
-    const Rule *rule = rule_of(inquiry, check);
+    const Rule *rule = rule_of(model, check);
     Block row = block_from(&inquiry->block, 0, 1);
     double prediction;
     int32_t segment;
@@ -137,7 +132,7 @@ static double prior_of(const Inquiry *inquiry, const Suspect *suspect)
     const LofAutoModel *model = inquiry->model;
     if (suspect->check < first_rule_check(model) || suspect->check >= first_pair_check(model))
         return 0;
-    const Relation *relation = &rule_of(inquiry, suspect->check)->relation;
+    const Relation *relation = &rule_of(model, suspect->check)->relation;
     bool is_derived = relation->is_exact;
     for (int32_t t = 0; t < relation->term_count; t++)
         is_derived &= relation->weights[t] > 0;

@@ -67,7 +67,7 @@ void lof_check(const LofAutoModel *model, int32_t check, const Block *block, dou
     if (check < first_rule_check(model)) {
         check_feature(model, check, block, surprises);
     } else if (check < first_pair_check(model)) {
-        const Rule *rule = &model->rules[check - first_rule_check(model)];
+        const Rule *rule = rule_of(model, check);
         const Rule *excuse = model->features[rule->target].excuse;
         lof_rule_judge(model, rule, block, surprises);
 
@@ -83,6 +83,6 @@ void lof_check(const LofAutoModel *model, int32_t check, const Block *block, dou
         lof_profile_corroborate(&model->features[rule->target].profile,
                                 values_of(block, rule->target), block->count, surprises);
     } else {
-        lof_pair_judge(model, &model->pairs[check - first_pair_check(model)], block, surprises);
+        lof_pair_judge(model, pair_of(model, check), block, surprises);
     }
 }

@@ -81,7 +81,7 @@ void lof_points_embed(const LofAutoModel *model, const Cloud *cloud, const Block
         double places[BLOCK_ROWS];
         place(cloud, &model->features[f], values_of(block, f), block->count, places);
         float *axis = points + coordinate++ % axes;
-        double sign = scramble(coordinate) & 1 ? 1 : -1;
+        double sign = lof_mix_bits(coordinate) & 1 ? 1 : -1;
         for (int32_t i = 0; i < block->count; i++)
             axis[i * axes] += (float) (sign * places[i]);
     }

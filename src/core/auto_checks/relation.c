@@ -239,7 +239,7 @@ static double assess(const Design *design, int32_t target, const double *sizes, 
 {
     const Profile *profile = &design->model->features[target].profile;
     const double *values = values_of(design->sample, target);
-    bool is_logged = design->is_logarithmic && profile->knee > 0;
+    bool is_logged = takes_log(profile, design->is_logarithmic);
     double loss = 0;
     int32_t count = 0;
     int32_t exact = 0;

@@ -37,7 +37,7 @@ static inline double rounding_at(const Profile *profile, bool is_logarithmic, do
     double step = LOF_MIN(profile->grid > 0 ? 1.001 / profile->grid : profile->resolution,
                           0.02 * profile->spread) +
                   1e-5 * fabs(value) + 1e-7 * profile->spread;
-    return is_logarithmic && profile->knee > 0 ? step / LOF_MAX(fabs(value), profile->knee) : step;
+    return scaled_step(profile, is_logarithmic, value, step);
 }
 
 #endif

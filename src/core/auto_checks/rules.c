@@ -52,9 +52,7 @@ double lof_rule_exact_deviation(const LofAutoModel *model, const Rule *rule, dou
 static double step_at(const Profile *profile, const Relation *relation, double value)
 {
     double step = relation->term_count > 0 ? LOF_MIN(profile->resolution, profile->spread) : 0;
-    return relation->is_logarithmic && profile->knee > 0
-               ? step / LOF_MAX(fabs(value), profile->knee)
-               : step;
+    return scaled_step(profile, relation->is_logarithmic, value, step);
 }
 
 /* A mistake is about as large as its column is wide. A much smaller residual is seldom one. */

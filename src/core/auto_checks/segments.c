@@ -74,15 +74,14 @@ static double typical_reach(const Rule *rule)
 /* The least change that matters, where a segment's value is fixed. */
 static double least_reach(const Profile *profile, const Rule *rule, const Segment *segment)
 {
+    bool is_logged = takes_log(profile, rule->relation.is_logarithmic);
     if (rule->relation.term_count > 0)
-        return rule->relation.is_logarithmic && profile->knee > 0 ? IMMATERIAL
-                                                                  : IMMATERIAL * profile->spread;
-    bool is_logged = rule->relation.is_logarithmic && profile->knee > 0;
+        return is_logged ? IMMATERIAL : IMMATERIAL * profile->spread;
     double value = is_logged ? lof_profile_from_log(profile, segment->centre) : segment->centre;
     double change = 0.5 * LOF_MIN(profile->resolution, profile->spread);
     if (2 * segment->at_centre >= segment->count)
         change += 4 * IMMATERIAL * fabs(value);
-    return is_logged ? change / LOF_MAX(fabs(value), profile->knee) : change;
+    return scaled_step(profile, rule->relation.is_logarithmic, value, change);
 }
 
 /* A few rows say little about their spread, or their centre, so they borrow from all segments. */
@@ -165,7 +164,7 @@ bool lof_segments_fit(LofEnv *env, const LofAutoModel *model, const double *resi
     if (rule->relation.is_logarithmic)
         lof_profile_logs(profile, ends, 2, ends);
     rule->width = LOF_MAX((ends[1] - ends[0]) / 3.3, TINY_NUMBER);
-    temper_reaches(&model->features[rule->target].profile, rule);
-    cap_surprises(&model->features[rule->target].profile, rule, own_count(model));
+    temper_reaches(profile, rule);
+    cap_surprises(profile, rule, own_count(model));
     return fit_tail(env, residuals, segments, count, rule);
 }

@@ -35,17 +35,9 @@ static inline double double_of(uint64_t bits)
     return value;
 }
 
-/* The finaliser of SplitMix64. */
-static inline uint64_t scramble(uint64_t word)
-{
-    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-    return word ^ word >> 31;
-}
-
 static inline uint64_t hash_on(uint64_t hash, uint64_t word)
 {
-    return scramble(hash + word + UINT64_C(0x9e3779b97f4a7c15));
+    return lof_mix_bits(hash + word + UINT64_C(0x9e3779b97f4a7c15));
 }
 
 /* The natural logarithm of a positive number, within 1e-7. It vectorises, and needs no library. */

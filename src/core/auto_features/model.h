@@ -36,6 +36,19 @@ typedef struct Profile {
     bool has_few_levels; /* as a rating or a small count has */
 } Profile;
 
+/* Whether a number is taken as its logarithm, on the plain or the logarithmic scale. */
+static inline bool takes_log(const Profile *profile, bool is_logarithmic)
+{
+    return is_logarithmic && profile->knee > 0;
+}
+
+/* How long a small step from a value is on that scale. */
+static inline double scaled_step(const Profile *profile, bool is_logarithmic, double value,
+                                 double step)
+{
+    return takes_log(profile, is_logarithmic) ? step / LOF_MAX(fabs(value), profile->knee) : step;
+}
+
 /* One value of a category. */
 typedef struct Class {
     LofAutoLabel label;

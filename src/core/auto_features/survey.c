@@ -153,7 +153,7 @@ static bool follows(LofEnv *env, Rows rows, const LofAutoColumn *counter,
     int64_t spent = 0;
     for (int32_t i = 0; i < rows.count && lof_pace(env, &spent, 5); i++) {
         double pair[2] = {*numbers_at(rows, counter, i), NAN};
-        if (scramble(bits_of(pair[0])) <= picked)
+        if (lof_mix_bits(bits_of(pair[0])) <= picked)
             pair[1] = *numbers_at(rows, number, i);
         if (isnan(pair[1]))
             continue;

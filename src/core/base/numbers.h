@@ -103,6 +103,14 @@ static inline int32_t lof_sample_position(int32_t i, int32_t samples, int32_t co
     return (int32_t) ((2 * (int64_t) i + 1) * count / (2 * (int64_t) samples));
 }
 
+/* The finaliser of SplitMix64. Seeded results and stored models depend on every bit of it. */
+static inline uint64_t lof_mix_bits(uint64_t word)
+{
+    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
+    return word ^ word >> 31;
+}
+
 /* The lowest `count` bits, up to all 64. */
 static inline uint64_t lof_low_bits(int count)
 {

@@ -9,10 +9,8 @@
 /* SplitMix64, cut down to [0, limit). Users' seeded results depend on every bit of this. */
 static int32_t random_below(uint64_t *state, int32_t limit)
 {
-    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
-    return (int32_t) ((bits ^ (bits >> 31)) % (uint64_t) limit);
+    *state += UINT64_C(0x9e3779b97f4a7c15);
+    return (int32_t) (lof_mix_bits(*state) % (uint64_t) limit);
 }
 
 bool *lof_draw_subspaces(LofEnv *env, int32_t dims, int32_t rounds, uint64_t seed)

@@ -50,7 +50,7 @@ static char *range_condition(const Sentence *sentence, const LofAutoCondition *c
         return psprintf("%s or %s", texts[1], is_time ? "earlier" : "less");
     if (isinf(condition->high))
         return psprintf("%s or %s", texts[0], is_time ? "later" : "more");
-    return strcmp(texts[0], texts[1]) == 0 ? texts[0] : psprintf("%s to %s", texts[0], texts[1]);
+    return display_range(texts[0], texts[1]);
 }
 
 static char *condition_text(const Sentence *sentence, const LofAutoCondition *condition)
@@ -145,10 +145,8 @@ static void append_number(Sentence *sentence)
     else if (is_one_value)
         appendStringInfo(out, "it is %s in %s", texts[1],
                          share_of_peers(evidence, evidence->agreeing));
-    else if (strcmp(texts[1], texts[2]) == 0)
-        appendStringInfo(out, "it is usually %s", texts[1]);
     else
-        appendStringInfo(out, "it is usually %s to %s", texts[1], texts[2]);
+        appendStringInfo(out, "it is usually %s", display_range(texts[1], texts[2]));
 }
 
 static void append_category(Sentence *sentence)

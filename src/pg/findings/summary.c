@@ -122,11 +122,6 @@ static const char *comparative(Subject subject, Oid type)
     return is_high ? "higher" : "lower";
 }
 
-static char *range(char *const *texts)
-{
-    return strcmp(texts[0], texts[1]) == 0 ? texts[0] : psprintf("%s to %s", texts[0], texts[1]);
-}
-
 /* The usual range is left out if it would hold some of the values. */
 static const char *values_beside_usual(const Summary *summary)
 {
@@ -141,9 +136,10 @@ static const char *values_beside_usual(const Summary *summary)
         return "";
     display_values(summary->words.type, numbers, 2, texts);
     if (!is_apart)
-        return psprintf(", at %s", range(texts));
+        return psprintf(", at %s", display_range(texts[0], texts[1]));
     display_values(summary->words.type, numbers, lengthof(numbers), texts);
-    return psprintf(", at %s against %s", range(texts), range(texts + 2));
+    return psprintf(", at %s against %s", display_range(texts[0], texts[1]),
+                    display_range(texts[2], texts[3]));
 }
 
 /* Many rows together can show a change of unit that no one of them proves. 0 if they do not. */

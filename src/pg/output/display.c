@@ -199,6 +199,11 @@ char *display_list(const List *strings)
     return display_joined(strings, " and ");
 }
 
+char *display_range(const char *low, const char *high)
+{
+    return strcmp(low, high) == 0 ? pstrdup(low) : psprintf("%s to %s", low, high);
+}
+
 char *display_count(int64 count)
 {
     if (count < 1000)

@@ -21,6 +21,9 @@ char *display_list(const List *strings);
 /* The same, with another conjunction, such as " or ". */
 char *display_joined(const List *strings, const char *conjunction);
 
+/* As in "3 to 5", or "3" if the two ends read alike. */
+char *display_range(const char *low, const char *high);
+
 /* As in "1,234,567". */
 char *display_count(int64 count);
 
