@@ -16,6 +16,8 @@
 #define MOST_GROUPED 262144 /* small groups need a larger sample, to be in it at all */
 #define GROUPED_VALUES (1 << 22)
 
+_Static_assert(MOST_SAMPLED <= MOST_CELLS, "a stored model must be readable");
+
 typedef struct Fitting {
     LofEnv *env;
     LofAutoModel *model;

@@ -9,9 +9,6 @@
 #include "core/base/parallel.h"
 
 #define MOST_FEATURES (2 * LOF_AUTO_MOST_VALUES + 64)
-#define MOST_RULES (4 * MOST_LINKED)
-#define MOST_PAIRS (2 * MOST_LINKED)
-#define MOST_CELLS 16384 /* and rows in each, so that no total overflows */
 
 static const LofBounds any_number = {-DBL_MAX, DBL_MAX, false};
 static const LofBounds any_limit = {-INFINITY, INFINITY, false};

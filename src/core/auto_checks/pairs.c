@@ -19,6 +19,8 @@
 #define LOOSENESS_STEPS 8
 #define LOOSEST 64.0
 
+_Static_assert(MOST_PAIRS / MOST_LINKED >= PAIRS_PER_FEATURE, "a stored model must be readable");
+
 typedef struct Candidate {
     int32_t features[2];
     double looseness[2];

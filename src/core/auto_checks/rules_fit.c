@@ -20,6 +20,8 @@ enum {
     RULES_PER_TARGET
 };
 
+_Static_assert(MOST_RULES / MOST_LINKED >= RULES_PER_TARGET, "a stored model must be readable");
+
 /* One thread's room, for each row. */
 typedef struct Scratch {
     double *predictions;

@@ -11,6 +11,8 @@
 #define EDGE_ROWS 512
 #define MOST_NODES ((2 << MOST_DEPTH) - 1)
 
+_Static_assert(DEPTH <= MOST_DEPTH, "a stored model must be readable");
+
 typedef struct Moments {
     float count;
     float sum;

@@ -14,6 +14,11 @@
 #define MOST_LAYERS 128
 #define LANES 32 /* prototypes are kept in this many small samples */
 
+/* The reader of a stored model refuses more than these, so a fit must keep within them. */
+#define MOST_RULES (4 * MOST_LINKED)
+#define MOST_PAIRS (2 * MOST_LINKED)
+#define MOST_CELLS 16384 /* and rows in each, so that no total overflows */
+
 /* The distribution of a number. */
 typedef struct Profile {
     double median;
