@@ -2,7 +2,7 @@
 #ifndef LOF_AUTO_EVIDENCE_H
 #define LOF_AUTO_EVIDENCE_H
 
-#include "core/auto/suspects.h"
+#include "core/auto/inquiry.h"
 
 /* Sets every field but the score and those of the slip. */
 void lof_evidence_describe(const Inquiry *inquiry, const Suspect *suspect,

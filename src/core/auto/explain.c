@@ -1,6 +1,8 @@
 /* From a row's checks to its evidence, and the influence of each column. */
 #include "core/auto/evidence.h"
 #include "core/auto/score.h"
+#include "core/auto/slips.h"
+#include "core/auto/suspects.h"
 #include "core/auto_checks/checks.h"
 #include "core/auto_checks/cloud.h"
 
@@ -28,7 +30,7 @@ static void explain_by_check(Inquiry *inquiry, double worst, LofAutoEvidence *ev
     lof_evidence_describe(inquiry, &inquiry->suspects[0], evidence);
     if (evidence->score > (1 + LOF_AUTO_THRESHOLD) / 2 && !model->features[f].is_category &&
         !isnan(value_in(inquiry, f)))
-        lof_suspects_find_slip(inquiry, evidence);
+        lof_slip_find(inquiry, evidence);
     if (inquiry->suspects[0].feature != f)
         lof_evidence_describe(inquiry, &inquiry->suspects[0], evidence);
 
