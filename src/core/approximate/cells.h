@@ -26,7 +26,8 @@ typedef struct LofCells {
  */
 bool lof_cells_build(LofEnv *env, LofCells *cells, int32_t depth, const LofBestFound *best);
 
-/* The listed queries, which may be the points, visit their `depth` nearest cells but the `skipped`.
+/*
+ * The listed queries, which may be the points, visit their `depth` nearest cells but the `skipped`.
  */
 bool lof_cells_visit(LofEnv *env, const LofCells *cells, const LofPoints *queries, LofIds listed,
                      int32_t skipped, int32_t depth, const LofBestFound *best);

@@ -66,7 +66,8 @@ static bool quantize(const Comparer *comparer, Block *block, bool takes_offers)
                         env->kernel->has_8_bit_product ? 8 : 16);
 }
 
-/* Until its list is full, a query's radius comes from the most that its candidates' norms can be.
+/*
+ * Until its list is full, a query's radius comes from the most that its candidates' norms can be.
  */
 static void tighten(Comparer *comparer, int row)
 {

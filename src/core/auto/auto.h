@@ -92,8 +92,7 @@ typedef struct LofAutoCondition {
 typedef enum LofAutoKind {
     LOF_AUTO_NOTHING,  /* nothing stands out at all */
     LOF_AUTO_FAR,      /* a number outside `low` to `high`; `usual`, `agreeing`, any `conditions` */
-    LOF_AUTO_RELATION, /* the same, where `usual` is what the `related` columns lead one to expect
-                        */
+    LOF_AUTO_RELATION, /* the same, where `usual` is what the `related` columns predict */
     LOF_AUTO_MISSING,  /* a NULL, as in `alike` of the peers */
     LOF_AUTO_RARE, /* a category that `alike` peers have; `agreeing` have the commonest, `usual` */
     LOF_AUTO_MISSPELT, /* the same, where `usual` is the category that it resembles */
@@ -110,7 +109,8 @@ typedef enum LofAutoSlip {
     LOF_AUTO_SWAP    /* it has changed places with the one in column `amount` */
 } LofAutoSlip;
 
-/* Rows with one cause agree in `facet`, `slip` and `amount`, and, if there is no slip, in `kind`.
+/*
+ * Rows with one cause agree in `facet`, `slip` and `amount`, and, if there is no slip, in `kind`.
  */
 typedef struct LofAutoEvidence {
     double score;

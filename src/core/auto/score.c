@@ -115,7 +115,8 @@ static void judge_measure(const Tail *tail, double weight, double *values, int32
             weight * (values[i] > tail->centre ? surprises[i] : -surprises[i] / (1 + surprises[i]));
 }
 
-/* Isolation tells more, and remoteness less, where clusters are clean than where they are ragged.
+/*
+ * Isolation tells more, and remoteness less, where clusters are clean than where they are ragged.
  */
 static double trust_in_isolation(const Cloud *local)
 {

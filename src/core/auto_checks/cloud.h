@@ -14,7 +14,8 @@ bool lof_cloud_fit(LofEnv *env, const LofAutoModel *model, const Block *sample, 
 void lof_cloud_measure(const LofAutoModel *model, const Cloud *cloud, const Block *block,
                        double *measures);
 
-/* How much each feature adds to the distance from the block's first row to its nearest prototypes.
+/*
+ * How much each feature adds to the distance from the block's first row to its nearest prototypes.
  */
 void lof_cloud_attribute(const LofAutoModel *model, const Cloud *cloud, const Block *block,
                          double *shares);

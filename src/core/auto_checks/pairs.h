@@ -15,7 +15,8 @@ int32_t lof_pair_count(const Pair *pair, const int32_t classes[2]);
 /* The other side's commonest class, given this side's. */
 Cell lof_pair_commonest(const Pair *pair, int side, int32_t class);
 
-/* How many times less likely the other side's class is, given this side's, than it is in general.
+/*
+ * How many times less likely the other side's class is, given this side's, than it is in general.
  */
 double lof_pair_odds(const LofAutoModel *model, const Pair *pair, const int32_t classes[2],
                      int side);

@@ -213,7 +213,7 @@ static bool is_piled(const Profile *profile, double value)
 
 /*
  * Sets each row's residual size, and returns their median. A pile of equal values is easy to
- * predict and proves nothing, so its rows get NaN, as do those with a NULL.
+ * predict and proves nothing, so the median leaves out its rows, and those with a NULL.
  */
 static double measure_residuals(const Design *design, int32_t target, const Relation *relation,
                                 double *sizes)

@@ -10,6 +10,7 @@
 #define PLAINLY_BROKEN 30    /* the deviation from an exact relation that no rounding explains */
 #define MOST_LEFT_WITHIN 0.5 /* share of the variance, for a category to get a rule */
 #define TREE_WORK 8e6        /* rows times targets times conditions */
+#define GROUP_FEATURE 0      /* of a pooled model, as lof_survey() adds it first */
 
 /* The places of one number's rules. */
 enum {
@@ -239,7 +240,7 @@ static void begin_target(const Fitting *fitting, int32_t target, const Scratch *
         far += scratch->bins[i] = surprises[i] > FLAGGED;
     rules[EXCUSING_RULE].excuses = true;
     if (fitting->model->info.is_pooled)
-        fit_class_rule(fitting, 0, fitting->grouped, scratch, &rules[EXCUSING_RULE]);
+        fit_class_rule(fitting, GROUP_FEATURE, fitting->grouped, scratch, &rules[EXCUSING_RULE]);
     else if (far > 2)
         fit_class_rule(fitting, accounting_for(fitting, surprises), sample, scratch,
                        &rules[EXCUSING_RULE]);

@@ -101,7 +101,8 @@ VECTORISED static int32_t take_steps(const Fitting *fitting, bool is_local)
     return count;
 }
 
-/* Local steps count by their direction more than their length, so that wide clusters do not decide.
+/*
+ * Local steps count by their direction more than their length, so that wide clusters do not decide.
  */
 VECTORISED static void add_products(const Fitting *fitting, int32_t count, float *sums)
 {

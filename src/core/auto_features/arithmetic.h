@@ -18,7 +18,7 @@
 #define VECTORISED
 #endif
 
-/* EightFloats floats at any address, which the compiler keeps in vector registers. */
+/* They may lie at any address. The compiler keeps them in vector registers. */
 typedef float EightFloats __attribute__((vector_size(32), aligned(4), may_alias));
 
 static inline uint64_t bits_of(double value)
@@ -70,7 +70,8 @@ static inline uint32_t slots_for(int64_t count)
 /* No value may be NaN. */
 void lof_auto_sort(double *values, int32_t count);
 
-/* Reorders the values, and returns the one at that fraction of their order, or 0 if there is none.
+/*
+ * Reorders the values, and returns the one at that fraction of their order, or 0 if there is none.
  */
 double lof_auto_quantile(double *values, int32_t count, double fraction);
 

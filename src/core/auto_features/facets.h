@@ -1,4 +1,4 @@
-/* Reading the caller's table. */
+/* Reads facets from the caller's table: a column's values, or a part such as a time's hour. */
 #ifndef LOF_AUTO_FACETS_H
 #define LOF_AUTO_FACETS_H
 

@@ -179,8 +179,8 @@ struct LofAutoModel {
     int32_t rule_count;
     Pair *pairs;
     int32_t pair_count;
-    Cloud wide;
-    Cloud local;
+    Cloud wide;       /* for remoteness */
+    Cloud local;      /* for isolation */
     Tail breadth;     /* of the sum of the features' own surprises */
     double allowance; /* the surprise that so many checks find in any row by chance */
 };

@@ -14,7 +14,7 @@ typedef enum LofAutoType {
     LOF_AUTO_NUMBER,    /* or a vector of them */
     LOF_AUTO_INTEGER,   /* a number that is taken for a category if its values look like codes */
     LOF_AUTO_BOOLEAN,   /* 0 or 1 */
-    LOF_AUTO_TIMESTAMP, /* seconds since 1970-01-01 00:00 on the clock that the user reads */
+    LOF_AUTO_TIMESTAMP, /* seconds since 1970-01-01 00:00, in UTC for a time with a zone */
     LOF_AUTO_DATE,      /* the same, at midnight */
     LOF_AUTO_TIME,      /* seconds since midnight */
     LOF_AUTO_CATEGORY

@@ -32,7 +32,8 @@ Tail lof_tail_fit(const double *sorted, int32_t count, double doubted, double le
 /* NaN has no surprise. `surprises` may be `values`. */
 void lof_tail_judge(const Tail *tail, const double *values, int32_t count, double *surprises);
 
-/* Real tails are heavier than any that is fitted, so beyond the knee, surprise grows ever slower.
+/*
+ * Real tails are heavier than any that is fitted, so beyond the knee, surprise grows ever slower.
  */
 void lof_temper(double *surprises, int32_t count, double knee, double width);
 

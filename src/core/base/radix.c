@@ -95,7 +95,8 @@ static void radix_sort(LofEnv *env, Entry *entries, Entry *spare, int32_t count,
     }
 }
 
-/* The first pass deals the values into groups, a stretch at a time. Workers then sort the groups.
+/*
+ * The first pass deals the values into groups, a stretch at a time. Workers then sort the groups.
  */
 typedef struct SortJob {
     LofEnv *env;

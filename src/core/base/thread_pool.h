@@ -1,4 +1,5 @@
-/* Helper threads that stay from one loop to the next, since waking one is quicker than starting it.
+/*
+ * Helper threads that stay from one loop to the next, since waking one is quicker than starting it.
  */
 #ifndef LOF_THREAD_POOL_H
 #define LOF_THREAD_POOL_H

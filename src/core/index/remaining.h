@@ -13,7 +13,8 @@ LofRemaining *lof_remaining_create(LofEnv *env, const LofDistinctPoints *distinc
 
 void lof_remaining_remove(LofRemaining *remaining, int32_t point);
 
-/* Writes the nearest few within `radius` of a point, nearest first, and then -1 for any not found.
+/*
+ * Writes the nearest few within `radius` of a point, nearest first, and then -1 for any not found.
  */
 void lof_remaining_nearest(LofRemaining *remaining, int32_t point, double radius,
                            int32_t ids[LOF_NEAREST_REMAINING]);

@@ -19,7 +19,8 @@ static int32_t closest(const LofPoints *points, const LofList *left)
     return best;
 }
 
-/* `left` holds the neighbours outside the chain, and how far each is from it. Copies add no step.
+/*
+ * `left` holds the neighbours outside the chain, and how far each is from it. Copies add no step.
  */
 static double chain(const LofScorer *scorer, const LofNeighborhood *neighborhood, double rows,
                     LofList left, double *measured)

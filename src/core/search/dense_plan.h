@@ -17,7 +17,8 @@ double lof_dense_hoped_cost(const LofSearch *search, const LofEnv *env, int bits
 
 double lof_fallback_scan_cost(const LofSearch *search, int bits);
 
-/* Quantizes the points and tries a sample of the queries. Each that it gives up costs `hard_cost`.
+/*
+ * Quantizes the points and tries a sample of the queries. Each that it gives up costs `hard_cost`.
  */
 LofDensePlan lof_dense_probe(const LofSearch *search, LofEnv *env, int bits, double hard_cost);
 void lof_dense_plan_free(LofEnv *env, LofDensePlan *plan);

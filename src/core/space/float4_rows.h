@@ -9,7 +9,8 @@
 #include "core/base/kernel.h"
 #include "core/space/columns.h"
 
-/* A scaled row comes to unit length when it is divided by the first and multiplied by the second.
+/*
+ * A scaled row comes to unit length when it is divided by the first and multiplied by the second.
  */
 typedef struct LofLength {
     double largest; /* 0 if the row is zero */

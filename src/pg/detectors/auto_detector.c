@@ -261,7 +261,6 @@ static void copy_details(const Scoring *scoring, int32 first, int32 count, LofDe
                 (LofDetail){.status = scoring->counts.too_few ? LOF_ROW_TOO_FEW : LOF_ROW_MISSING};
         else
             *details++ = (LofDetail){.score = score,
-
                                      .lrd = NAN,
                                      .probability = lof_outlier_probability(calibration, score),
                                      .rank = self->ranking.ranks[row],

@@ -62,7 +62,8 @@ static char *condition_text(const Sentence *sentence, const LofAutoCondition *co
                         : facet_value(sentence->columns, condition->facet, condition->value));
 }
 
-/* Appends "where payment is cash, ", or nothing. Of many, it names the first that are not denials.
+/*
+ * Appends "where payment is cash, ", or nothing. Of many, it names the first that are not denials.
  */
 static void append_conditions(Sentence *sentence)
 {

@@ -1,4 +1,5 @@
-/* Words the evidence of method auto: what is usual, in the column's own units, and for which rows.
+/*
+ * Words the evidence of method auto: what is usual, in the column's own units, and for which rows.
  */
 #ifndef LOF_PG_AUTO_REASON_H
 #define LOF_PG_AUTO_REASON_H

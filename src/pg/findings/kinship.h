@@ -1,5 +1,4 @@
-/* A detector may give one mistake several causes. These tell which belong to a finding all the
- * same. */
+/* A detector may give one mistake several causes. These tell which still belong to a finding. */
 #ifndef LOF_PG_KINSHIP_H
 #define LOF_PG_KINSHIP_H
 

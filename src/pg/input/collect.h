@@ -88,7 +88,8 @@ void features_forget(Features *features, int32 count);
 /* Gives two collections the same columns, or raises an error. */
 void features_match(Features *features, Features *reference);
 
-/* Gives a collection the widths of the `other`'s fields, where they are known, or raises an error.
+/*
+ * Gives a collection the widths of the `other`'s fields, where they are known, or raises an error.
  */
 void features_conform(Features *features, const char *other, int count, const int32 *widths);
 void features_refuse_mismatch(const char *other, const char *what, int32 count, int32 other_count)

@@ -1,4 +1,5 @@
-/* What is wrong with a row, in terms that no detector owns. Rows with equal causes belong together.
+/*
+ * What is wrong with a row, in terms that no detector owns. Rows with equal causes belong together.
  */
 #ifndef LOF_PG_CAUSE_H
 #define LOF_PG_CAUSE_H

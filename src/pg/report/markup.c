@@ -32,7 +32,8 @@ static void append_utf8(StringInfo out, const char *text)
     }
 }
 
-/* A character may have no Unicode form, as byte 0x81 of WIN1252. MULE_INTERNAL has no conversion.
+/*
+ * A character may have no Unicode form, as byte 0x81 of WIN1252. MULE_INTERNAL has no conversion.
  */
 static void append_converted(StringInfo out, char *text)
 {

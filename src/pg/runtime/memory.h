@@ -27,7 +27,8 @@ bool memory_is_unsettled(void);
 void *memory_take(size_t bytes);
 void memory_settle(void);
 
-/* Before anything moves to a file, `reclaim` is asked to give memory back until it returns false.
+/*
+ * Before anything moves to a file, `reclaim` is asked to give memory back until it returns false.
  */
 void memory_set_reclaimer(bool (*reclaim)(void));
 
