@@ -36,11 +36,11 @@ AGGREGATES = {
     "lof_auc": "lof_auc(features[1], id % 3 = 0 ORDER BY id)",
     "lof_similarity": "lof_similarity(features[1], features[2] ORDER BY id)",
 }
-AUTO_MODEL = "(SELECT model FROM lof_fit_table('points', 'features', $k))"
+AUTO_MODEL = "(SELECT model FROM lof_fit_table('points', 'features', $k, 'id'))"
 # Method auto shares none of the others' analysis, so each way to reach it has a call of its own.
 AUTO_QUERIES = {
     "lof_detail": "SELECT lof_detail(features, $k, method => 'auto') OVER () AS result FROM points",
-    "lof_outliers": "SELECT result FROM lof_outliers('points', 'features', $k) result",
+    "lof_outliers": "SELECT result FROM lof_outliers('points', 'features', $k, 'id') result",
     "lof_predict_detail": f"SELECT lof_predict_detail({AUTO_MODEL}, points) AS result FROM points",
 }
 QUERIES = {
@@ -71,6 +71,8 @@ QUERIES = {
     **{f"{name}_auto": query for name, query in AUTO_QUERIES.items()},
 }
 FUNCTIONS = list(QUERIES)
+# lof_page keeps one page of rows, however many it is given.
+HOLD_EVERY_ROW = [function for function in FUNCTIONS if function != "lof_page"]
 
 
 def fill(call, k=3, metric="euclidean"):

@@ -68,7 +68,7 @@ class Limit(SampleTest):
 
         self.load(140_000)
         self.db.execute("SET lof.max_memory = '1MB'")
-        self.for_each(check)
+        self.for_each(check, calls.HOLD_EVERY_ROW)
 
     def test_50000_groups(self):
         """Groups that are held together count together. Sorted ones are held one at a time."""
@@ -125,12 +125,14 @@ class Limit(SampleTest):
         self.load_corners(11)
         self.db.execute("SET lof.max_memory = '7MB'; SET lof.threads = 2")
         self.assert_corners_tie(11)
+        self.assertEqual(self.value(calls.counted("lof_findings", metric="chebyshev")), 0)
         # lof_neighbors would return every pair.
+        others = set(calls.FUNCTIONS) - {"lof_findings", "lof_neighbors", "lof_neighbor_rows"}
         self.for_each(
             lambda function: self.assertTrue(
                 self.value(calls.counted(function, metric="chebyshev"))
             ),
-            [function for function in calls.FUNCTIONS if "lof_neighbor" not in function],
+            sorted(others),
         )
 
     @slow

@@ -63,7 +63,7 @@ class SameResults(SpillTest):
         sizes = {"lof_custom": 1200, "lof_stream": 1200, "lof_plot": 40_000}
         sizes |= dict.fromkeys(("lof_unify", "lof_ensemble", "lof_auc", "lof_similarity"), 140_000)
         self.for_each(
-            check, [function for function in calls.FUNCTIONS if "neighbor" not in function]
+            check, [function for function in calls.HOLD_EVERY_ROW if "neighbor" not in function]
         )
 
     def test_ties_copies_partitions_and_a_reference(self):

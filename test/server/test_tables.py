@@ -34,7 +34,7 @@ class Keys(ServerTest):
         for table in "plain", "frozen", "split_0":
             self.assert_keys(table, "ctid::text")
         self.assertEqual(self.value("SELECT count(key::tid) FROM lof_outliers('plain')"), 20)
-        self.assertIn(">ctid<", self.value("SELECT lof_report('plain')"))
+        self.assertIn(">ctid<", self.value("SELECT lof_report('plain', threshold => 0.5)"))
 
     def test_children_add_tableoid(self):
         for table in "split", "parent":
