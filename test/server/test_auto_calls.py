@@ -271,6 +271,35 @@ class Groups(PaymentsTest):
             [("0",)],
         )
 
+    def flagged_in_groups(self, query):
+        self.db.execute(f"CREATE TABLE t AS {query}; ALTER TABLE t ADD PRIMARY KEY (id)")
+        flagged = "SELECT key::int FROM lof_outliers('t', partition_by => 'who', top => NULL)"
+        return sorted(key for (key,) in self.rows(flagged))
+
+    def test_a_small_group_does_not_excuse_a_broken_span(self):
+        flagged = self.flagged_in_groups("""
+            SELECT i AS id, i % 80 AS who, date '2026-01-01' + i / 15 AS issued,
+                   date '2026-01-01' + i / 15
+                       + CASE i WHEN 200 THEN -30 WHEN 2000 THEN 300 ELSE 30 END AS due
+            FROM generate_series(1, 5000) i""")
+        self.assertEqual(flagged, [200, 2000])
+
+    def test_what_all_groups_have_now_and_then_is_not_rare_in_one(self):
+        flagged = self.flagged_in_groups("""
+            SELECT i AS id, i % 60 AS who,
+                   CASE WHEN random() < 1 / 150.0 THEN 'locked' ELSE 'ok' END AS result,
+                   CASE WHEN random() > 1 / 150.0 THEN i / 60 % 3 END AS tries
+            FROM generate_series(1, 16000) i""")
+        self.assertEqual(flagged, [])
+
+    def test_what_only_other_groups_have_is_rare_in_one(self):
+        flagged = self.flagged_in_groups("""
+            SELECT i AS id, i % 20 AS who,
+                   CASE WHEN i = 7 OR i % 20 = 0 THEN 'France' WHEN random() < 0.5 THEN 'Spain'
+                        ELSE 'Portugal' END AS country
+            FROM generate_series(1, 8000) i""")
+        self.assertEqual(flagged, [7])
+
     def test_new_rows_of_known_small_and_new_groups(self):
         self.assertEqual(
             self.rows("""

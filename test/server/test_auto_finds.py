@@ -1,5 +1,7 @@
 """What method auto finds, and what it leaves alone, in seeded tables with planted errors."""
 
+import re
+
 from harness import ServerTest
 
 NORMAL = """
@@ -116,7 +118,28 @@ class InOrders(AutoTest):
         )
 
     def test_a_null_where_there_are_none(self):
-        self.assert_finds("weight = NULL WHERE id = 7", "weight", "weight is NULL")
+        self.assert_finds("weight = NULL WHERE id = 7", "weight", "weight is missing")
+
+    def test_a_nan_is_not_called_null(self):
+        self.assert_finds("weight = 'NaN' WHERE id = 7", "weight", "weight is missing")
+
+    def test_nulls_that_all_fall_in_two_days(self):
+        self.assert_finds("weight = NULL WHERE id BETWEEN 900 AND 1019 AND id % 4 = 0", "weight")
+
+    def test_nothing_in_nulls_that_are_yet_to_be_filled(self):
+        self.db.execute("UPDATE t SET weight = NULL WHERE id > 2880 AND id % 4 = 0")
+        self.assert_clean()
+
+    def test_two_days_of_far_values(self):
+        self.assert_finds("weight = weight + 40 WHERE id BETWEEN 900 AND 1019", "weight")
+
+    def test_nothing_in_as_many_far_values_on_all_days(self):
+        self.db.execute("UPDATE t SET weight = weight + 40 WHERE id % 25 = 0")
+        self.assert_clean()
+
+    def test_nothing_in_far_values_that_recur(self):
+        self.db.execute("UPDATE t SET weight = weight + 40 WHERE id / 60 % 16 = 8")
+        self.assert_clean()
 
     def test_an_odd_time_of_day(self):
         self.assert_finds("placed = placed::date + time '02:30' WHERE id = 700", "placed")
@@ -127,6 +150,33 @@ class Finds(AutoTest):
         spread = "CASE WHEN i % 2 = 0 THEN normal(0, 0.1) ELSE normal(30, 5) END"
         self.fill(2000, x=spread, y=spread)
         self.assert_finds("x = 1.5, y = -1.5 WHERE id = 8", "x y")
+
+    def fill_invoices(self, rate):
+        self.fill(3000, quantity="1 + i % 12", price="round(5 + 90 * random()::numeric, 2)")
+        self.db.execute(f"""
+            ALTER TABLE t ADD net numeric, ADD vat numeric, ADD gross numeric;
+            UPDATE t SET net = quantity * price, vat = round(quantity * price * ({rate}), 2);
+            UPDATE t SET gross = net + vat""")
+
+    def test_a_wrong_part_that_its_total_follows(self):
+        self.fill_invoices("0.2")
+        self.assert_finds(
+            "vat = round(vat / 2, 2), gross = net + round(vat / 2, 2) WHERE id = 7",
+            "vat",
+            "given net, it would be",
+        )
+
+    def test_a_wrong_part_that_is_only_roughly_a_share(self):
+        self.fill_invoices("0.018 + 0.004 * random()::numeric")
+        self.assert_finds(
+            "vat = 4 * vat, gross = net + 4 * vat WHERE id = 7", "vat", "given net, it is usually"
+        )
+
+    def test_nothing_to_say_of_an_ordinary_row(self):
+        self.fill(1000, x="normal(0, 1)", y="normal(0, 1)")
+        reasons = self.rows("SELECT reason FROM lof_outliers('t', top => 1000)")
+        self.assertIn(("nothing sets it apart",), reasons)
+        self.assertEqual([r for (r,) in reasons if re.search(r"is 1\.[0-4]\d times", r)], [])
 
     def test_a_filler_in_many_rows(self):
         self.fill(2000, temperature="round(normal(15, 8)::numeric, 1)")
@@ -178,6 +228,9 @@ class LeavesAlone(AutoTest):
 
     def test_the_long_tail_of_a_category(self):
         self.check("md5(floor(1 / (1 - random()) ^ 1.5)::text)")
+
+    def test_a_class_with_one_row_in_150(self):
+        self.check("CASE WHEN random() < 1 / 150.0 THEN 'locked' ELSE 'ok' END")
 
     def test_nulls_where_they_are_common(self):
         self.check("CASE WHEN random() < 0.7 THEN normal(0, 1) END")

@@ -80,13 +80,23 @@ class Findings(ServerTest):
                 "grams about 1,000 .*, all with shop C and sold from 2024-03-10 to 2024-03-12",
             )
 
+    def test_two_columns_that_go_wrong_for_a_day_are_one_finding(self):
+        keys = self.spoil("grams = grams + 900, tax = tax + 9, total = total + 9", DAY)
+        self.assert_found(
+            self.findings(), keys, ".* higher than usual.*, all with sold on 2024-03-12"
+        )
+
+    def test_a_day_of_four_times_the_usual_is_one_finding(self):
+        keys = self.spoil("grams = 4 * grams, tax = 4 * tax, total = price + 4 * tax", DAY)
+        self.assert_found(
+            self.findings(), keys, ".* higher than usual.*, all with sold on 2024-03-12"
+        )
+
     def test_two_columns_that_go_wrong_together_are_one_finding(self):
         """In some rows one is the farther out, and in some the other."""
-        self.spoil(
-            "grams = grams + 500, tax = tax + 3, total = total + 3", f"{DAY} AND id % 120 = 11"
-        )
-        heavy = self.spoil("grams = grams + 700", f"{DAY} AND id % 240 = 11")
-        taxed = self.spoil("tax = tax + 6, total = total + 6", f"{DAY} AND id % 240 = 131")
+        self.spoil("grams = grams + 500, tax = tax + 3, total = total + 3", DAY)
+        heavy = self.spoil("grams = grams + 700", f"{DAY} AND id % 60 = 11")
+        taxed = self.spoil("tax = tax + 6, total = total + 6", f"{DAY} AND id % 60 = 41")
         self.assert_found(
             self.findings(),
             heavy | taxed,

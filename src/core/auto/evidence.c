@@ -215,10 +215,11 @@ void lof_evidence_describe(const Inquiry *inquiry, const Suspect *suspect,
         describe_pair(inquiry, pair_of(model, check), suspect->feature, evidence);
     evidence->agreeing = LOF_MIN(evidence->agreeing, evidence->peers);
 
-    /* An ordinary row's oddest number may be within the usual range, and is then off its middle. */
+    /* A row's oddest number may be within the usual range, and is then off its middle. */
     double value = evidence->value.number;
-    if (value >= evidence->low && value <= evidence->high)
+    bool is_usual = value >= evidence->low && value <= evidence->high;
+    if (is_usual)
         evidence->low = evidence->high = evidence->usual.number;
-    if (value == evidence->usual.number)
+    if (value == evidence->usual.number || (is_usual && evidence->score < NOTABLE_SCORE))
         evidence->kind = LOF_AUTO_NOTHING;
 }

@@ -4,6 +4,9 @@
 
 #include "core/auto/inquiry.h"
 
+/* Below this, a row is ordinary, and a slight oddity is not worth a word. */
+#define NOTABLE_SCORE ((1 + LOF_AUTO_THRESHOLD) / 2)
+
 /* Sets every field but the score and those of the slip. */
 void lof_evidence_describe(const Inquiry *inquiry, const Suspect *suspect,
                            LofAutoEvidence *evidence);

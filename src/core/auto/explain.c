@@ -13,6 +13,8 @@
 #define OUT_OF_RANGE 4.5
 #define NEGLIGIBLE 0.1
 
+#define LEAST_RATIO 1.5 /* to the usual distance, that sets a row below NOTABLE_SCORE apart */
+
 static void add_influence(double *influence, LofAutoFacet facet, double amount)
 {
     if (facet.column != LOF_AUTO_GROUP_COLUMN)
@@ -28,7 +30,7 @@ static void explain_by_check(Inquiry *inquiry, double worst, LofAutoEvidence *ev
     lof_suspects_find(inquiry, worst);
     int32_t f = inquiry->suspects[0].feature;
     lof_evidence_describe(inquiry, &inquiry->suspects[0], evidence);
-    if (evidence->score > (1 + LOF_AUTO_THRESHOLD) / 2 && !model->features[f].is_category &&
+    if (evidence->score > NOTABLE_SCORE && !model->features[f].is_category &&
         !isnan(value_in(inquiry, f)))
         lof_slip_find(inquiry, evidence);
     if (inquiry->suspects[0].feature != f)
@@ -59,8 +61,10 @@ static void explain_by_cloud(Inquiry *inquiry, const Cloud *cloud, LofAutoEviden
 {
     const LofAutoModel *model = inquiry->model;
     double measure;
-    lof_cloud_measure(model, cloud, &inquiry->block, &measure);
+    lof_cloud_measure(model, cloud, &inquiry->block, true, &measure);
     double ratio = cloud->is_local ? measure : measure / LOF_MAX(cloud->tail.centre, 0.01);
+    if (ratio < LEAST_RATIO && evidence->score < NOTABLE_SCORE)
+        return;
     evidence->kind = LOF_AUTO_ISOLATED;
     evidence->ratio = LOF_CLAMP(ratio, 1, HUGE_NUMBER);
     evidence->peers = model->info.row_count - own_count(model);

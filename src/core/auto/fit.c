@@ -5,6 +5,7 @@
 #include "core/auto_checks/pairs.h"
 #include "core/auto_checks/rules.h"
 #include "core/auto_features/calendar.h"
+#include "core/auto_features/incidents.h"
 #include "core/auto_features/profile.h"
 #include "core/auto_features/sample.h"
 #include "core/auto_features/survey.h"
@@ -52,22 +53,35 @@ static void fit_profiles(void *job, int worker, int64_t begin, int64_t end)
     lof_free(fitting->env, scratch);
 }
 
+static bool read_rows(Fitting *fitting)
+{
+    return lof_parallel(fitting->env, lof_divide_up(fitting->rows.count, BLOCK_ROWS),
+                        10.0 * BLOCK_ROWS * fitting->model->feature_count, read_blocks, fitting);
+}
+
+/* Fills the block. What is usual is not learnt from incidents, but a reference is trusted. */
+static bool read_sample(Fitting *fitting, int32_t *list)
+{
+    LofAutoModel *model = fitting->model;
+    if (!lof_block_open(fitting->env, model, fitting->rows.count, &fitting->block) ||
+        !read_rows(fitting))
+        return false;
+    Block sample = block_from(&fitting->block, 0, model->sampled);
+    if (own_count(model) && !lof_incidents_set_aside(fitting->env, model, &sample, list))
+        return false;
+    return model->sampled == sample.count || read_rows(fitting);
+}
+
 static bool fit_checks(Fitting *fitting)
 {
     LofEnv *env = fitting->env;
     LofAutoModel *model = fitting->model;
-    int32_t count = fitting->rows.count;
-    int32_t features = model->feature_count;
-    if (!lof_block_open(env, model, count, &fitting->block))
-        return false;
     Block sample = block_from(&fitting->block, 0, model->sampled);
-    return lof_parallel(env, lof_divide_up(count, BLOCK_ROWS), 10.0 * BLOCK_ROWS * features,
-                        read_blocks, fitting) &&
-           lof_parallel(env, features, 40.0 * model->sampled, fit_profiles, fitting) &&
+    return lof_parallel(env, model->feature_count, 40.0 * model->sampled, fit_profiles, fitting) &&
            lof_cloud_fit(env, model, &sample, &model->wide) &&
            lof_cloud_fit(env, model, &sample, &model->local) &&
            lof_pairs_fit(env, model, &sample) && lof_rules_fit(env, model, &fitting->block) &&
-           lof_score_calibrate(env, model, fitting->rows);
+           lof_score_calibrate(env, model, rows_from(fitting->rows, 0, model->sampled));
 }
 
 static bool fit_model(LofEnv *env, Rows rows, LofAutoModel *model)
@@ -82,7 +96,8 @@ static bool fit_model(LofEnv *env, Rows rows, LofAutoModel *model)
         wanted = LOF_MIN(rows.count, LOF_CLAMP(GROUPED_VALUES / width, wanted, MOST_GROUPED));
     int32_t *list = lof_sample_rows(env, model, rows, wanted);
     Fitting fitting = {env, model, .rows = {rows.table, list, 0, wanted}};
-    if (!list || !lof_calendar_add(env, rows, fitting.rows, model) || !fit_checks(&fitting))
+    if (!list || !lof_calendar_add(env, rows, fitting.rows, model) ||
+        !read_sample(&fitting, list) || !fit_checks(&fitting))
         return false;
     lof_free(env, fitting.block.values);
     lof_free(env, list);

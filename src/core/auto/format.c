@@ -117,6 +117,7 @@ static void code_classes(LofCodec *codec, const LofAutoModel *model, Feature *fe
     for (int32_t c = 0; c < classes->count && goes_on(codec); c++) {
         code_label(codec, &classes->list[c].label);
         WHOLE(classes->list[c].count, 1, c > 0 ? LOF_MIN(classes->list[c - 1].count, left) : left);
+        WHOLE(classes->list[c].is_familiar, 0, 1);
         left -= classes->list[c].count;
     }
     if (lof_codec_has_input(codec) && lof_codec_ok(codec))
@@ -149,6 +150,7 @@ static void code_feature(LofCodec *codec, const LofAutoModel *model, Feature *fe
     WHOLE(facet->since, 0, facet->aspect == LOF_AUTO_SPAN ? model->info.column_count - 1 : 0);
     WHOLE(feature->is_category, 0, 1);
     WHOLE(feature->nulls, 0, model->info.row_count);
+    WHOLE(feature->null_pattern, 0, NULLS_IN_INCIDENT);
     if (!lof_codec_ok(codec) ||
         !lof_codec_require(codec, "facet", is_readable(&model->info, *facet, feature->is_category)))
         return;

@@ -1,6 +1,7 @@
 /* A model for each large group, and the pooled model for the rest. */
 #include <stdlib.h>
 
+#include "core/auto/familiar.h"
 #include "core/auto/fit.h"
 #include "core/auto/score.h"
 #include "core/base/parallel.h"
@@ -144,8 +145,8 @@ LofAutoModels *lof_auto_fit_groups(LofEnv *env, const LofAutoTable *table, LofAu
         return NULL;
     models->pooled = lof_auto_fit(env, table, purpose);
     Job job = {env, {.table = table}, models, purpose, NULL};
-    if (table->groups && list_large_groups(env, table, models))
-        do_groups(&job);
+    if (table->groups && list_large_groups(env, table, models) && do_groups(&job))
+        lof_familiar_mark(env, models);
     return lof_ok(env) ? models : NULL;
 }
 

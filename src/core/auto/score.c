@@ -2,6 +2,7 @@
 
 #include "core/auto_checks/checks.h"
 #include "core/auto_checks/cloud.h"
+#include "core/auto_checks/points.h"
 #include "core/base/parallel.h"
 
 #define BY_CHANCE_QUANTILE 0.8 /* of the rows' worst surprises */
@@ -12,6 +13,7 @@
 #define ORDINARY_ISOLATION 3.3 /* the surprise that it must pass to count */
 #define FULL_SUPPORT 6.5       /* the surprise at which a cloud agrees in full */
 #define DILUTING_AXES 96.0     /* among which one far number hardly shows */
+#define REMOTENESS_KNEE 3.5    /* the surprise from which it is tempered */
 #define CALIBRATED_ROWS 1024
 
 typedef struct Scoring {
@@ -125,14 +127,35 @@ static double trust_in_isolation(const Cloud *local)
 }
 
 static void judge_cloud(const LofAutoModel *model, const Cloud *cloud, const Block *block,
-                        double *surprises)
+                        bool has_classes, double *surprises)
 {
     if (cloud->axes == 0)
         return;
     double trust = trust_in_isolation(&model->local);
-    lof_cloud_measure(model, cloud, block, surprises);
+    lof_cloud_measure(model, cloud, block, has_classes, surprises);
     judge_measure(&cloud->tail, cloud->is_local ? trust : REMOTENESS_WEIGHT / sqrt(trust),
                   surprises, block->count);
+}
+
+/*
+ * Where rows lie close together, a step to another class is a long way. But a row is no less likely
+ * than its numbers and its classes are together, so that bounds its remoteness.
+ */
+static void bound_remoteness(const LofAutoModel *model, const Block *block, double *remoteness)
+{
+    double rarities[BLOCK_ROWS];
+    if (model->wide.axes == 0)
+        return;
+    lof_points_rarity(model, &model->wide, block, rarities);
+    for (int32_t i = 0; i < block->count; i++) {
+        if (rarities[i] <= 0 || remoteness[i] <= LOF_MAX(rarities[i], REMOTENESS_KNEE))
+            continue;
+        Block row = block_from(block, i, 1);
+        double of_numbers = 0;
+        judge_cloud(model, &model->wide, &row, false, &of_numbers);
+        double bound = LOF_MAX(of_numbers, 0) + rarities[i];
+        remoteness[i] = LOF_CLAMP(bound, REMOTENESS_KNEE, remoteness[i]);
+    }
 }
 
 /* Of many sharp checks, one often comes near the threshold by chance, which means little. */
@@ -187,9 +210,10 @@ void lof_score_block(const LofAutoModel *model, const Block *block, Verdict *ver
     double isolation[BLOCK_ROWS] = {0};
     for (int32_t i = 0; i < count; i++)
         remoteness[i] = worst_of(&found, i, 1, 1);
-    judge_cloud(model, &model->wide, block, remoteness);
-    judge_cloud(model, &model->local, block, isolation);
-    lof_temper(remoteness, count, 3.5, 2.5);
+    judge_cloud(model, &model->wide, block, true, remoteness);
+    bound_remoteness(model, block, remoteness);
+    judge_cloud(model, &model->local, block, true, isolation);
+    lof_temper(remoteness, count, REMOTENESS_KNEE, 2.5);
     lof_temper(isolation, count, 6.5, 2.5);
     for (int32_t i = 0; i < count; i++)
         verdicts[i] = join(model, &found, i, remoteness[i], isolation[i]);

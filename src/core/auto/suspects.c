@@ -2,6 +2,7 @@
 
 #include "core/auto_checks/checks.h"
 #include "core/auto_checks/pairs.h"
+#include "core/auto_checks/relation.h"
 #include "core/auto_checks/rules.h"
 
 #define TRIALS_PER_SUSPECT 3
@@ -87,17 +88,41 @@ static double wish_of(const Inquiry *inquiry, int32_t check, int32_t f)
     return feature->profile.resolution == 1 ? round(value) : value;
 }
 
+/* Whether a relation works its target out, as a total or a product, from its terms. */
+static bool derives(const Relation *relation)
+{
+    bool is_derived = relation->is_exact;
+    for (int32_t t = 0; t < relation->term_count; t++)
+        is_derived &= relation->weights[t] > 0;
+    return is_derived;
+}
+
+/* A total that follows a wrong part would follow the right one too. */
+static void try_repair(Inquiry *inquiry, int32_t f, double wish)
+{
+    const LofAutoModel *model = inquiry->model;
+    int32_t trial = lof_trial_add(inquiry);
+    lof_trial_change(inquiry, trial, f, wish);
+    Block row = block_from(&inquiry->block, trial, 1);
+    for (int32_t check = first_rule_check(model); check < first_pair_check(model); check++) {
+        const Rule *rule = rule_of(model, check);
+        if (rule->target <= f || !derives(&rule->relation) ||
+            inquiry->surprises[check] > FLAGGED / 2)
+            continue;
+        double total;
+        lof_relation_predict(&rule->relation, &row, &total);
+        if (!isnan(total) && !isnan(value_in(inquiry, rule->target)))
+            lof_trial_change(inquiry, trial, rule->target, lof_rule_value(model, rule, total, 0));
+    }
+}
+
 /* Where any of several would do, as in a broken sum, the one derived from the others is blamed. */
 static double prior_of(const Inquiry *inquiry, const Suspect *suspect)
 {
     const LofAutoModel *model = inquiry->model;
     if (suspect->check < first_rule_check(model) || suspect->check >= first_pair_check(model))
         return 0;
-    const Relation *relation = &rule_of(model, suspect->check)->relation;
-    bool is_derived = relation->is_exact;
-    for (int32_t t = 0; t < relation->term_count; t++)
-        is_derived &= relation->weights[t] > 0;
-    return is_derived ? FLAGGED / 2 : 0;
+    return derives(&rule_of(model, suspect->check)->relation) ? FLAGGED / 2 : 0;
 }
 
 static void try_repairs(Inquiry *inquiry)
@@ -115,7 +140,7 @@ static void try_repairs(Inquiry *inquiry)
                 continue;
             double wish = wish_of(inquiry, is_last ? f : check, f);
             if (!isnan(wish))
-                lof_trial_change(inquiry, lof_trial_add(inquiry), f, wish);
+                try_repair(inquiry, f, wish);
         }
         ends[s] = inquiry->block.count;
     }

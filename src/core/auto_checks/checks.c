@@ -22,18 +22,28 @@ static bool has_own_level(const LofAutoModel *model, const Rule *excuse, const S
     return ratio > 1 / MOST_EXCUSED_RATIO && ratio < MOST_EXCUSED_RATIO;
 }
 
+/* However widely a group's spans vary, that is no excuse for an end before its start. */
+static bool is_reversed(const LofAutoModel *model, const Rule *excuse, const Segment *segment,
+                        double value)
+{
+    return model->features[excuse->target].facet.aspect == LOF_AUTO_SPAN && value < 0 &&
+           segment->low >= 0;
+}
+
 /* What is usual in a row's own group or class is no surprise. */
 static void defer_to(const LofAutoModel *model, const Rule *excuse, const Block *block,
                      double *surprises)
 {
     double within[BLOCK_ROWS];
+    int32_t classes[BLOCK_ROWS];
     if (!excuse)
         return;
-    const double *classes = values_of(block, excuse->category);
-    lof_rule_judge(model, excuse, block, within);
+    const double *values = values_of(block, excuse->target);
+    lof_rule_judge(model, excuse, block, within, classes);
     for (int32_t i = 0; i < block->count; i++) {
-        if (within[i] < surprises[i] &&
-            has_own_level(model, excuse, &excuse->segments[(int32_t) classes[i]]))
+        const Segment *segment = &excuse->segments[classes[i]];
+        if (within[i] < surprises[i] && has_own_level(model, excuse, segment) &&
+            !is_reversed(model, excuse, segment, values[i]))
             surprises[i] = within[i];
     }
 }
@@ -69,7 +79,8 @@ void lof_check(const LofAutoModel *model, int32_t check, const Block *block, dou
     } else if (check < first_pair_check(model)) {
         const Rule *rule = rule_of(model, check);
         const Rule *excuse = model->features[rule->target].excuse;
-        lof_rule_judge(model, rule, block, surprises);
+        int32_t segments[BLOCK_ROWS];
+        lof_rule_judge(model, rule, block, surprises, segments);
 
         /* Of many inexact rules, some are broken by chance. */
         double weight =
@@ -77,7 +88,8 @@ void lof_check(const LofAutoModel *model, int32_t check, const Block *block, dou
                 ? 1
                 : 1 - RULE_DISCOUNT * quick_log(LOF_CLAMP(model->rule_count / 16.0, 1, 6));
         for (int32_t i = 0; i < block->count; i++)
-            surprises[i] *= weight;
+            surprises[i] =
+                weight * LOF_MIN(surprises[i], rule->segments[segments[i]].most_surprise);
         if (rule != excuse && rule->relation.term_count == 0)
             defer_to(model, excuse, block, surprises);
         lof_profile_corroborate(&model->features[rule->target].profile,

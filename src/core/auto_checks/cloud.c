@@ -120,10 +120,10 @@ static double measure_point(const LofAutoModel *model, const Cloud *cloud, const
 }
 
 void lof_cloud_measure(const LofAutoModel *model, const Cloud *cloud, const Block *block,
-                       double *measures)
+                       bool has_classes, double *measures)
 {
     float points[BLOCK_ROWS * MOST_AXES];
-    lof_points_embed(model, cloud, block, points);
+    lof_points_embed(model, cloud, block, has_classes, points);
     lof_cloud_whiten(cloud, points, block->count, points);
     for (int32_t i = 0; i < block->count; i++)
         measures[i] = measure_point(model, cloud, points + i * cloud->axes, own_count(model));
@@ -140,7 +140,7 @@ void lof_cloud_attribute(const LofAutoModel *model, const Cloud *cloud, const Bl
     Block row = block_from(block, 0, 1);
     float point[MOST_AXES];
     int32_t keys[LANES];
-    lof_points_embed(model, cloud, &row, point);
+    lof_points_embed(model, cloud, &row, true, point);
     lof_cloud_whiten(cloud, point, 1, point);
     search_lanes(cloud, point, false, keys);
     Neighbours nearest = nearest_of(keys, NEIGHBOURS, own_count(model));
@@ -157,7 +157,7 @@ static void embed_blocks(void *job, int worker, int64_t begin, int64_t end)
     const Fitting *fitting = job;
     for (int64_t at = begin * BLOCK_ROWS; at < end * BLOCK_ROWS; at += BLOCK_ROWS) {
         Block block = block_from(&fitting->sample, at, BLOCK_ROWS);
-        lof_points_embed(fitting->model, fitting->cloud, &block,
+        lof_points_embed(fitting->model, fitting->cloud, &block, true,
                          fitting->points + at * fitting->cloud->axes);
     }
 }

@@ -9,10 +9,11 @@ bool lof_cloud_fit(LofEnv *env, const LofAutoModel *model, const Block *sample, 
 
 /*
  * Measures up to BLOCK_ROWS rows. Remoteness is the distance from ordinary rows. Isolation is the
- * local outlier factor: the distance from the nearest rows, over theirs from their own.
+ * local outlier factor: the distance from the nearest rows, over theirs from their own. Unless
+ * `has_classes`, each row is taken to have the commonest class of every category.
  */
 void lof_cloud_measure(const LofAutoModel *model, const Cloud *cloud, const Block *block,
-                       double *measures);
+                       bool has_classes, double *measures);
 
 /*
  * How much each feature adds to the distance from the block's first row to its nearest prototypes.

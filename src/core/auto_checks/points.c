@@ -70,17 +70,33 @@ static void place(const Cloud *cloud, const Feature *feature, const double *valu
                       places);
 }
 
+void lof_points_rarity(const LofAutoModel *model, const Cloud *cloud, const Block *block,
+                       double *rarities)
+{
+    memset(rarities, 0, block->count * sizeof *rarities);
+    for (int32_t f = 0; f < model->feature_count; f++) {
+        const Feature *feature = &model->features[f];
+        if (!feature->is_category || !has_coordinate(model, cloud, feature))
+            continue;
+        double places[BLOCK_ROWS];
+        place_classes(&feature->classes, values_of(block, f), block->count, places);
+        lof_add_multiple(rarities, places, 1 / RARITY_WEIGHT, block->count);
+    }
+}
+
 void lof_points_embed(const LofAutoModel *model, const Cloud *cloud, const Block *block,
-                      float *points)
+                      bool has_classes, float *points)
 {
     int32_t axes = cloud->axes;
     memset(points, 0, (size_t) block->count * axes * sizeof *points);
     for (int32_t f = 0, coordinate = 0; f < model->feature_count; f++) {
         if (!has_coordinate(model, cloud, &model->features[f]))
             continue;
+        float *axis = points + coordinate++ % axes;
+        if (model->features[f].is_category && !has_classes)
+            continue;
         double places[BLOCK_ROWS];
         place(cloud, &model->features[f], values_of(block, f), block->count, places);
-        float *axis = points + coordinate++ % axes;
         double sign = lof_mix_bits(coordinate) & 1 ? 1 : -1;
         for (int32_t i = 0; i < block->count; i++)
             axis[i * axes] += (float) (sign * places[i]);

@@ -13,6 +13,7 @@
 
 /* A regression among some of a design's columns. The last of them is the target. */
 typedef struct Regression {
+    uint64_t barred; /* a bit for each column of the design that may not be a term */
     int32_t count;
     int32_t columns[MOST_LINKED];
     double means[MOST_LINKED];
@@ -129,9 +130,11 @@ static void select_terms(Regression *regression, int32_t most, double least_gain
     double *matrix = regression->matrix;
     double variance = matrix[target * count + target];
     double diagonal[MOST_LINKED] = {0};
-    for (int32_t c = 0; c < count; c++)
-        diagonal[c] = matrix[c * count + c];
     uint64_t taken = 0;
+    for (int32_t c = 0; c < count; c++) {
+        diagonal[c] = matrix[c * count + c];
+        taken |= (regression->barred >> regression->columns[c] & 1) << c;
+    }
     for (regression->chosen_count = 0; regression->chosen_count < most;) {
         double left = matrix[target * count + target];
         double best_gain = LOF_MAX(least_gain * left, 1e-12 * variance);
@@ -295,30 +298,73 @@ static double fit_on(const Design *design, int32_t target, Regression *regressio
     }
 }
 
-bool lof_relation_fit(LofEnv *env, const Design designs[2], int32_t target, Relation *relation)
+static Relation best_relation(const Design designs[2], int32_t column, Regression *regression)
 {
-    *relation = (Relation){0};
-    int32_t count = designs->count;
-    int32_t column = 0;
-    while (column < count && designs->features[column] != target)
-        column++;
-    if (column == count)
-        return true;
-    Regression regression = {.matrix = LOF_NEW(env, double, (size_t) count *count)};
+    const Profile *profile = &designs->model->features[designs->features[column]].profile;
+    Relation best = {0};
     double least_loss = INFINITY;
-    for (int scale = 0; scale < 2 && regression.matrix; scale++) {
+    for (int scale = 0; scale < 2 && !best.is_exact; scale++) {
         Relation fitted = {0};
-        double loss = fit_on(&designs[scale], column, &regression, &fitted);
+        double loss = fit_on(&designs[scale], column, regression, &fitted);
 
         /* A line through a pile or a few levels fits so badly that it would mislead. */
-        const Profile *profile = &designs->model->features[target].profile;
         bool is_coarse = profile->at_median > profile->count / 2 || profile->has_few_levels;
         if ((!is_coarse || (fitted.is_exact &&
                             (fitted.term_count > 1 || profile->at_median <= profile->count / 2))) &&
-            loss < least_loss && !relation->is_exact) {
+            loss < least_loss) {
             least_loss = loss;
-            *relation = fitted;
+            best = fitted;
         }
+    }
+    return best;
+}
+
+/* A feature's column, or the count of columns if it has none. */
+static int32_t column_for(const Design *design, int32_t feature)
+{
+    int32_t column = 0;
+    while (column < design->count && design->features[column] != feature)
+        column++;
+    return column;
+}
+
+/*
+ * A bit for each term of an exact relation that seems to be worked out from the target: a total
+ * from which other terms are taken away, or a lone term that comes later in the row.
+ */
+static uint64_t derived_terms(const Design *design, int32_t target, const Relation *relation)
+{
+    bool is_part = relation->term_count == 1 && relation->features[0] > target;
+    uint64_t added = 0;
+    for (int32_t t = 0; t < relation->term_count; t++) {
+        is_part |= relation->weights[t] < 0;
+        if (relation->weights[t] > 0)
+            added |= UINT64_C(1) << column_for(design, relation->features[t]);
+    }
+    return relation->is_exact && is_part ? added : 0;
+}
+
+bool lof_relation_fit(LofEnv *env, const Design designs[2], int32_t target, Relation *relation,
+                      Relation *second)
+{
+    *relation = *second = (Relation){0};
+    int32_t count = designs->count;
+    int32_t column = column_for(designs, target);
+    if (column == count)
+        return true;
+    Regression regression = {.matrix = LOF_NEW(env, double, (size_t) count *count)};
+    if (!regression.matrix)
+        return false;
+    *relation = best_relation(designs, column, &regression);
+    regression.barred = derived_terms(designs, target, relation);
+    if (regression.barred)
+        *second = best_relation(designs, column, &regression);
+
+    /* Of two proportions, one says all, and the one to the earlier column says it better. */
+    if (relation->term_count == 1 && second->term_count == 1 && second->is_exact) {
+        if (second->features[0] < relation->features[0])
+            *relation = *second;
+        *second = (Relation){0};
     }
     lof_free(env, regression.matrix);
     return lof_ok(env);

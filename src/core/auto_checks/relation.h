@@ -25,8 +25,12 @@ bool lof_design_open(LofEnv *env, Design *design);
 /*
  * Fits the best relation for a feature on either scale, or leaves it without terms. `designs` has
  * the plain one and then the logarithmic one.
+ *
+ * A part is exactly its total less the other parts, even if it is wrong and the total follows it.
+ * So `second` is then the best relation that does without the total.
  */
-bool lof_relation_fit(LofEnv *env, const Design designs[2], int32_t target, Relation *relation);
+bool lof_relation_fit(LofEnv *env, const Design designs[2], int32_t target, Relation *relation,
+                      Relation *second);
 
 /* NaN where a term is NULL. */
 void lof_relation_predict(const Relation *relation, const Block *block, double *predictions);

@@ -69,10 +69,9 @@ VECTORISED static void discount_small(const Rule *rule, const double *residuals,
 }
 
 VECTORISED void lof_rule_judge(const LofAutoModel *model, const Rule *rule, const Block *block,
-                               double *surprises)
+                               double *surprises, int32_t *segments)
 {
     double residuals[BLOCK_ROWS];
-    int32_t segments[BLOCK_ROWS];
     const Profile *profile = &model->features[rule->target].profile;
     const double *values = values_of(block, rule->target);
     const double *scaled = scaled_of(block, rule->target, rule->relation.is_logarithmic);
@@ -92,8 +91,6 @@ VECTORISED void lof_rule_judge(const LofAutoModel *model, const Rule *rule, cons
     if (!rule->relation.is_exact)
         discount_small(rule, residuals, block->count, surprises);
     lof_temper(surprises, block->count, FLAGGED, rule->relation.is_exact ? 8 : 5);
-    for (int32_t i = 0; i < block->count; i++)
-        surprises[i] = LOF_MIN(surprises[i], rule->segments[segments[i]].most_surprise);
 }
 
 void lof_rules_index(LofAutoModel *model)

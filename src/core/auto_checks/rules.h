@@ -8,10 +8,10 @@
 #define LEAST_EXCUSED 12
 
 /*
- * Gives each number up to three rules: by its relation to other numbers, by a tree of conditions,
- * and by the category that says most about it. One more may excuse far values: by group in a
- * pooled model, and otherwise by a category that accounts for them.
- * It leaves NULLs in place of the numbers that are far out in their columns.
+ * Gives each number up to four rules: two by relations to other numbers, one by a tree of
+ * conditions, and one by the category that says most about it. One more may excuse far values: by
+ * group in a pooled model, and otherwise by a category that accounts for them. It leaves NULLs in
+ * place of the numbers that are far out in their columns.
  */
 bool lof_rules_fit(LofEnv *env, LofAutoModel *model, const Block *rows);
 
@@ -30,8 +30,8 @@ double lof_rule_value(const LofAutoModel *model, const Rule *rule, double predic
 double lof_rule_exact_deviation(const LofAutoModel *model, const Rule *rule, double value,
                                 double residual);
 
-/* For up to BLOCK_ROWS rows. */
+/* For up to BLOCK_ROWS rows. It also finds their segments, whose `most_surprise` it ignores. */
 void lof_rule_judge(const LofAutoModel *model, const Rule *rule, const Block *block,
-                    double *surprises);
+                    double *surprises, int32_t *segments);
 
 #endif

@@ -15,6 +15,7 @@
 /* The places of one number's rules. */
 enum {
     RELATION_RULE,
+    SECOND_RELATION_RULE,
     TREE_RULE,
     CLASS_RULE,
     EXCUSING_RULE,
@@ -191,11 +192,14 @@ static void fit_class_rule(const Fitting *fitting, int32_t category, const Block
 
 static void fit_target(const Fitting *fitting, int32_t target, const Scratch *scratch, Rule *rules)
 {
-    if (!lof_relation_fit(fitting->env, fitting->designs, target, &rules[RELATION_RULE].relation))
+    if (!lof_relation_fit(fitting->env, fitting->designs, target, &rules[RELATION_RULE].relation,
+                          &rules[SECOND_RELATION_RULE].relation))
         return;
     bool is_related = rules[RELATION_RULE].relation.term_count > 0;
     if (is_related)
         fit_tree_rule(fitting, true, scratch, &rules[RELATION_RULE]);
+    if (rules[SECOND_RELATION_RULE].relation.term_count > 0)
+        fit_tree_rule(fitting, true, scratch, &rules[SECOND_RELATION_RULE]);
     fit_tree_rule(fitting, !is_related, scratch, &rules[TREE_RULE]);
     int32_t category = most_telling(fitting, &rules[CLASS_RULE], scratch->residuals);
     fit_class_rule(fitting, category, fitting->sample, scratch, &rules[CLASS_RULE]);

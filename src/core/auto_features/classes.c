@@ -12,6 +12,8 @@
 #define MOST_SPELLINGS 256
 #define TIMES_COMMONER 8 /* than its misspelling, a label must be */
 #define MISSPELT (2.5 * FLAGGED)
+#define MOST_IF_FAMILIAR (0.5 * FLAGGED)
+#define LEAST_IN_INCIDENT (1.5 * FLAGGED)
 
 /* One distinct value, and a row that has it. */
 typedef struct Tally {
@@ -164,7 +166,25 @@ static double sharpened(double rarity, double limit, double slope)
 double lof_null_surprise(const LofAutoModel *model, const Feature *feature)
 {
     int32_t own = own_count(model);
-    return sharpened(rarity(feature->nulls - own, model->info.row_count - own), RARE_NULL, 3);
+    double surprise =
+        sharpened(rarity(feature->nulls - own, model->info.row_count - own), RARE_NULL, 3);
+    if (feature->null_pattern == NULLS_IN_INCIDENT)
+        return LOF_MAX(surprise, LEAST_IN_INCIDENT);
+    return feature->null_pattern == NULLS_FAMILIAR ? LOF_MIN(surprise, MOST_IF_FAMILIAR) : surprise;
+}
+
+void lof_set_null_pattern(const LofAutoModel *model, Feature *feature, NullPattern pattern)
+{
+    feature->null_pattern = pattern;
+    if (feature->is_category && feature->facet.aspect == LOF_AUTO_VALUE)
+        feature->classes.list[feature->classes.count + NULL_CLASS].surprise =
+            lof_null_surprise(model, feature);
+}
+
+void lof_class_set_familiar(Class *class)
+{
+    class->is_familiar = true;
+    class->surprise = LOF_MIN(class->surprise, MOST_IF_FAMILIAR);
 }
 
 /*
@@ -218,6 +238,8 @@ static void judge_classes(const LofAutoModel *model, Feature *feature)
         if (class->meant >= 0)
             class->surprise =
                 may_be_word(classes, class) ? LOF_MAX(class->surprise, 1.2 * FLAGGED) : MISSPELT;
+        if (class->is_familiar)
+            lof_class_set_familiar(class);
     }
 }
 
@@ -240,6 +262,11 @@ static uint32_t find_slot(const Classes *classes, uint64_t key)
     while (classes->slots[slot] >= 0 && classes->list[classes->slots[slot]].label.hash != key)
         slot = (slot + 1) & classes->slot_mask;
     return slot;
+}
+
+int32_t lof_classes_find(const Classes *classes, uint64_t hash)
+{
+    return classes->slots[find_slot(classes, hash)];
 }
 
 bool lof_classes_index(LofEnv *env, const LofAutoModel *model, Feature *feature)
@@ -300,7 +327,7 @@ void lof_classes_read(const Feature *feature, Rows rows, double *positions)
         lof_facet_keys(chunk, feature->facet, keys);
         for (int32_t i = 0; i < chunk.count; i++) {
             int32_t class = keys[i] == NULL_KEY ? classes->count + NULL_CLASS
-                                                : classes->slots[find_slot(classes, keys[i])];
+                                                : lof_classes_find(classes, keys[i]);
             positions[done + i] =
                 class >= 0 ? class : class_of_stranger(feature, rows.table, row_at(chunk, i));
         }

@@ -15,6 +15,13 @@ void lof_classes_free(LofEnv *env, Classes *classes);
 /* Writes the position of each row's class. */
 void lof_classes_read(const Feature *feature, Rows rows, double *positions);
 
+/* The position of the class whose label has that hash, or -1. */
+int32_t lof_classes_find(const Classes *classes, uint64_t hash);
+
+/* These two also bring the surprises up to date. */
+void lof_class_set_familiar(Class *class);
+void lof_set_null_pattern(const LofAutoModel *model, Feature *feature, NullPattern pattern);
+
 /* The common class that a label with so many rows misspells, or -1. */
 int32_t lof_classes_meant(const Classes *classes, LofAutoLabel label, int32_t count);
 

@@ -15,7 +15,7 @@
 #define LANES 32 /* prototypes are kept in this many small samples */
 
 /* The reader of a stored model refuses more than these, so a fit must keep within them. */
-#define MOST_RULES (4 * MOST_LINKED)
+#define MOST_RULES (5 * MOST_LINKED)
 #define MOST_PAIRS (2 * MOST_LINKED)
 #define MOST_CELLS 16384 /* and rows in each, so that no total overflows */
 
@@ -58,7 +58,8 @@ static inline double scaled_step(const Profile *profile, bool is_logarithmic, do
 typedef struct Class {
     LofAutoLabel label;
     int32_t count;
-    int32_t meant; /* the class that it misspells, or -1 */
+    int32_t meant;    /* the class that it misspells, or -1 */
+    bool is_familiar; /* from other groups, however rare it is in this one */
     double surprise;
 } Class;
 
@@ -82,11 +83,19 @@ typedef struct Classes {
     int32_t spelling_count;
 } Classes;
 
+/* What is known of a feature's NULLs besides their number. */
+typedef enum NullPattern {
+    NULLS_SCATTERED,
+    NULLS_FAMILIAR,   /* from other groups, however rare they are in this one */
+    NULLS_IN_INCIDENT /* they fall in one short stretch of time, however many they are */
+} NullPattern;
+
 /* A facet as the model reads it: a number, or the position of a class. */
 typedef struct Feature {
     LofAutoFacet facet;
     bool is_category;
     int32_t nulls;
+    NullPattern null_pattern;
     const struct Rule *excuse; /* the rule that overrides its own check, or NULL; derived */
     Profile profile;
     Classes classes;

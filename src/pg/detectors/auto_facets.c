@@ -115,9 +115,17 @@ static char *category(LofAutoLabel label)
     return is_plain ? text : psprintf("\"%s\"", text);
 }
 
+/* The core cannot tell NaN from NULL. */
+static char *absent(const AutoColumns *columns, LofAutoFacet facet)
+{
+    Oid type = facet.column >= 0 ? columns->firsts[facet.column].type : InvalidOid;
+
+    return type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID ? "missing" : "NULL";
+}
+
 char *facet_value(const AutoColumns *columns, LofAutoFacet facet, LofAutoValue value)
 {
-    char *text = "NULL";
+    char *text = absent(columns, facet);
 
     if (value.label.bytes)
         return category(value.label);

@@ -200,7 +200,7 @@ char *auto_reason(const LofAutoEvidence *evidence, const AutoColumns *columns)
         append_number(&sentence);
         break;
     case LOF_AUTO_MISSING:
-        appendStringInfo(out, "NULL; it has a value in %s",
+        appendStringInfo(out, "%s; it has a value in %s", own_value(&sentence, evidence->value),
                          share_of_peers(evidence, evidence->peers - evidence->alike));
         break;
     case LOF_AUTO_MISSPELT:
