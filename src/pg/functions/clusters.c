@@ -51,7 +51,7 @@ static void *compute_clusters(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_dbscan_window);
 Datum lof_dbscan_window(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_dbscan", 1, compute_clusters};
+    static const WindowFunction function = {"lof_dbscan", 1, .compute = compute_clusters};
     int32 row;
     const int32 *clusters = window_result(fcinfo, &function, &row);
 
@@ -77,7 +77,7 @@ static void *compute_order(Partition *partition)
 PG_FUNCTION_INFO_V1(lof_optics_window);
 Datum lof_optics_window(PG_FUNCTION_ARGS)
 {
-    static const WindowFunction function = {"lof_optics", 1, compute_order};
+    static const WindowFunction function = {"lof_optics", 1, .compute = compute_order};
     int32 row;
     const LofOpticsRow *rows = window_result(fcinfo, &function, &row);
     Datum values[] = {Int32GetDatum(rows[row].position), Float8GetDatum(rows[row].core_distance),
