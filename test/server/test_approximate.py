@@ -66,12 +66,12 @@ class Approximate(ServerTest):
             self.rows("SELECT * FROM lof_table('items')")
 
         flagged = self.rows(
-            "SELECT key::int, reason FROM lof_outliers('items', method => 'approximate')"
+            "SELECT key::int, influence FROM lof_outliers('items', method => 'approximate')"
         )
         self.assertTrue(flagged)
-        for key, reason in flagged:
+        for key, influence in flagged:
             self.assertEqual(key % 1000, 0)
-            self.assertIn("v[480]", reason)
+            self.assertEqual(max(influence, key=influence.get), "v[480]")
 
         new = self.rows("""
             SELECT key, is_outlier

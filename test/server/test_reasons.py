@@ -28,7 +28,9 @@ class Ranges(ServerTest):
             "metric => 'mahalanobis'",
             "reference => 't'",
         ):
-            reasons = self.rows(f"SELECT reason FROM lof_outliers('t', {options}, top => 400, method => 'lof')")
+            reasons = self.rows(
+                f"SELECT reason FROM lof_outliers('t', {options}, top => 400, method => 'lof')"
+            )
             self.assertGreater(len(reasons), 350)
             with self.subTest(options=options):
                 for (reason,) in reasons:
@@ -42,7 +44,9 @@ class Ranges(ServerTest):
             CREATE VIEW t AS SELECT x AS id, x
             FROM unnest('{1,2,3,4,500,996,997,998,999}'::int[]) x""")
         self.assertEqual(
-            self.value("SELECT reason FROM lof_outliers('t', 'x', 3, 'id', top => 1, method => 'lof')"),
+            self.value(
+                "SELECT reason FROM lof_outliers('t', 'x', 3, 'id', top => 1, method => 'lof')"
+            ),
             "x is 500; 2 of its 4 neighbours have 996 to 997",
         )
 
@@ -122,7 +126,8 @@ class Subscripts(ServerTest):
             page = self.value("SELECT lof_report('t', %s, method => 'lof')", columns)
             for key, place in self.places:
                 ((reason, influence),) = self.rows(
-                    "SELECT reason, influence FROM lof_outliers('t', %s, method => 'lof') WHERE key::int = %s",
+                    """SELECT reason, influence FROM lof_outliers('t', %s, method => 'lof')
+                       WHERE key::int = %s""",
                     columns,
                     key,
                 )

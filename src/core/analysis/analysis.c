@@ -32,14 +32,14 @@ static bool score_new_rows(LofEnv *env, LofAnalysis *analysis)
            lof_score_new_rows(env, &analysis->scores, &analysis->knn, &analysis->against);
 }
 
-static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *options,
+static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, LofOptions options,
                             const LofAnalysis *reference, double *overwritable)
 {
     LofAnalysis *analysis = LOF_NEW_ZEROED(env, LofAnalysis, 1);
     if (!analysis)
         return NULL;
     analysis->reference = reference ? reference : analysis;
-    analysis->data = (LofDataset){*options, *rows, .reference = &analysis->reference->data};
+    analysis->data = (LofDataset){options, *rows, .reference = &analysis->reference->data};
     LofThreadPool pool;
     lof_pool_open(env, &pool);
     if (lof_dataset_build(env, &analysis->data, overwritable) &&
@@ -51,17 +51,17 @@ static LofAnalysis *analyse(LofEnv *env, const LofRows *rows, const LofOptions *
 
 LofAnalysis *lof_analyse(LofEnv *env, const LofRows *rows, const LofOptions *options)
 {
-    return analyse(env, rows, options, NULL, NULL);
+    return analyse(env, rows, *options, NULL, NULL);
 }
 
 LofAnalysis *lof_analyse_in_place(LofEnv *env, const LofRows *rows, const LofOptions *options)
 {
-    return analyse(env, rows, options, NULL, (double *) rows->values);
+    return analyse(env, rows, *options, NULL, (double *) rows->values);
 }
 
 LofAnalysis *lof_analyse_against(LofEnv *env, const LofAnalysis *reference, const LofRows *rows)
 {
-    return analyse(env, rows, &reference->data.options, reference, NULL);
+    return analyse(env, rows, reference->data.options, reference, NULL);
 }
 
 LofCounts lof_counts(const LofAnalysis *analysis)

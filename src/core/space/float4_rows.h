@@ -34,8 +34,10 @@ static inline double lof_float4_value(LofFloat4s rows, size_t row, int32_t dims,
 
 static inline double lof_value(const LofRows *rows, size_t row, int32_t column)
 {
-    return rows->float4s.values ? lof_float4_value(rows->float4s, row, rows->dims, column)
-                                : rows->values[row * rows->dims + column];
+    if (rows->float4s.values)
+        return lof_float4_value(rows->float4s, row, rows->dims, column);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): rows have one width or the other */
+    return rows->values[row * rows->dims + column];
 }
 
 /* The length of an array that one row can be read into. It is small enough for the stack. */

@@ -140,9 +140,10 @@ int32_t *lof_near_duplicate_representatives(LofEnv *env, const LofGeometry *geom
         for (int32_t i = 0; i < count && lof_pace(env, &spent, 5); i++)
             column.values[i] = lof_coordinate(points, ids ? ids[i] : i, j) + 0.0;
         column.order = lof_ok(env) ? lof_order_descending(env, column.values, count) : NULL;
+        if (!column.order)
+            return NULL;
         column.negligible = negligible_gap(env, &column);
-        if (lof_ok(env))
-            split_groups(env, &groups, &column);
+        split_groups(env, &groups, &column);
         lof_free(env, column.order);
     }
     if (!lof_ok(env))
