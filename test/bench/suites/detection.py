@@ -3,8 +3,7 @@
 The first table gives average precision on three generated tables of 10,000 rows, in each of which
 every kind of mistake befalls 20 rows. A kind is ranked against the sound rows alone. The rivals get
 standardized numbers, one-hot categories, hours, weekdays and marks for NULLs. The second table
-gives ROC AUC / average precision on each labelled set in `DATA`, cut to 10,000 rows, or to 50,000
-where under 0.1% are outliers.
+gives ROC AUC / average precision on each labelled set in `DATA`, cut to 10,000 rows.
 """
 
 from collections import defaultdict
@@ -81,8 +80,7 @@ def show_planted(database, seed):
 def measure_labelled(database, path, seed):
     data = np.load(path)
     labels = data["y"].ravel()
-    size = 10_000 if labels.mean() > 0.001 else 50_000
-    chosen = np.random.default_rng(seed).permutation(len(labels))[:size]
+    chosen = np.random.default_rng(seed).permutation(len(labels))[:ROWS]
     matrix, labels = data["X"][chosen].astype(float), labels[chosen]
     database.execute("DROP TABLE IF EXISTS labelled")
     database.load("labelled", matrix)
