@@ -96,13 +96,13 @@ class Report(Pages):
             self.assertEqual(table(root, "list")[-1], ["NULL", "0", "0", "5", "–"])
 
     def make_orders(self):
+        """The same rows on every server, which a seeded random() does not give."""
         self.db.execute("""
-            SELECT setseed(0.1);
             CREATE TABLE t (id int PRIMARY KEY, kind text, amount float8, fee float8, secret text);
             INSERT INTO t
-            SELECT i, (ARRAY['web', 'shop'])[1 + i % 2], amount, amount * (0.02 + random() / 500),
-                   'hidden ' || i
-            FROM (SELECT i, 20 + 40 * (random() + random()) AS amount
+            SELECT i, (ARRAY['web', 'shop'])[1 + i % 2], amount,
+                   amount * (0.02 + i * 7919 % 997 / 5e5), 'hidden ' || i
+            FROM (SELECT i, 20 + (i * 613 % 401 + i * 379 % 397) / 10.0 AS amount
                   FROM generate_series(1, 2000) i) drawn
         """)
 
